@@ -1,0 +1,90 @@
+/* The -XX flags that have an effect. Add a row when you give a flag its effect; a row here takes the place of the
+ * same name in vm/base/inert_flags.c, and docs/options.md lists it.
+ *
+ * Types: BOOL (bool), INT (int), SIZE (size_t), DOUBLE (double), STRING (const char *, NULL when unset).
+ * The range is inclusive and binds the user, not the default. A row whose range is one value states a fact about the
+ * VM: another value is accepted, without effect. A size or count of 0 means that the VM chooses, unless it says else.
+ */
+#pragma once
+
+/* clang-format off */
+#define FOR_EACH_FLAG(X) /* type, field, option, default, minimum, maximum, help */ \
+    /* The heap */ \
+    X(SIZE, max_heap_size, "MaxHeapSize", 0, 0, SIZE_MAX, "Largest size of the heap (-Xmx)") \
+    X(SIZE, initial_heap_size, "InitialHeapSize", 0, 0, SIZE_MAX, "Size of the heap at start (-Xms)") \
+    X(SIZE, min_heap_size, "MinHeapSize", 0, 0, SIZE_MAX, "Size below which the heap does not shrink (-Xms)") \
+    X(SIZE, max_ram, "MaxRAM", 0, 0, SIZE_MAX, "Memory to size the heap from, in place of the machine's") \
+    X(DOUBLE, max_ram_percentage, "MaxRAMPercentage", 25.0, 0, 100, "Default largest heap, as a share of memory") \
+    X(DOUBLE, initial_ram_percentage, "InitialRAMPercentage", 1.5625, 0, 100, \
+      "Default heap at start, as a share of memory") \
+    /* Generations */ \
+    X(SIZE, new_size, "NewSize", 0, 0, SIZE_MAX, "Size of the young generation at start (-Xmn)") \
+    X(SIZE, max_new_size, "MaxNewSize", 0, 0, SIZE_MAX, "Largest size of the young generation (-Xmn)") \
+    X(INT, new_ratio, "NewRatio", 2, 1, INT32_MAX - 1, "Old generation's size over the young one's") \
+    X(INT, survivor_ratio, "SurvivorRatio", 8, 1, INT32_MAX - 2, "Eden's size over one survivor space's") \
+    X(INT, max_tenuring_threshold, "MaxTenuringThreshold", 15, 0, 16, \
+      "Most young pauses that an object survives before promotion") \
+    X(INT, target_survivor_ratio, "TargetSurvivorRatio", 50, 0, 100, \
+      "Percentage of a survivor space to fill after a pause") \
+    X(BOOL, use_tlab, "UseTLAB", true, false, true, "Allocate from thread-local buffers") \
+    X(SIZE, tlab_size, "TLABSize", 0, 0, GB, "Size of a thread's first allocation buffer") \
+    /* Collectors */ \
+    X(BOOL, use_serial_gc, "UseSerialGC", false, false, true, "Collect with one thread") \
+    X(BOOL, use_parallel_gc, "UseParallelGC", false, false, true, "Collect with several threads (the default)") \
+    X(INT, parallel_gc_threads, "ParallelGCThreads", 0, 0, 1024, "Threads that work in a pause") \
+    X(BOOL, disable_explicit_gc, "DisableExplicitGC", false, false, true, "Make System.gc() do nothing") \
+    X(INT, soft_ref_lru_policy_ms_per_mb, "SoftRefLRUPolicyMSPerMB", 1000, 0, INT32_MAX, \
+      "Milliseconds that an unused soft reference lives for each free megabyte") \
+    /* Other memory */ \
+    X(SIZE, max_metaspace_size, "MaxMetaspaceSize", SIZE_MAX, 0, SIZE_MAX, "Limit on class metadata") \
+    X(SIZE, max_direct_memory_size, "MaxDirectMemorySize", 0, 0, INT64_MAX, \
+      "Limit on direct buffers; the largest heap when not given") \
+    X(INT, thread_stack_size, "ThreadStackSize", 1024, 0, 1024 * 1024, "Stack of a Java thread, in KB (-Xss)") \
+    X(SIZE, reserved_code_cache_size, "ReservedCodeCacheSize", 240 * MB, 2 * MB, 2 * GB, "Limit on generated code") \
+    /* Object layout */ \
+    X(BOOL, use_compressed_oops, "UseCompressedOops", true, true, true, "References are 32 bits") \
+    X(BOOL, use_compressed_class_pointers, "UseCompressedClassPointers", true, true, true, \
+      "The header holds a scaled class address") \
+    X(BOOL, use_compact_object_headers, "UseCompactObjectHeaders", true, true, true, "The header is 8 bytes") \
+    X(INT, object_alignment_in_bytes, "ObjectAlignmentInBytes", 8, 8, 8, "Alignment of objects") \
+    /* Execution */ \
+    X(INT, tiered_stop_at_level, "TieredStopAtLevel", 4, 0, 4, "Highest tier: 0 interprets, 1 to 3 the template JIT") \
+    X(INT, compile_threshold, "CompileThreshold", 200, 0, INT32_MAX, "Calls before a method is compiled") \
+    X(BOOL, show_code_details_in_exception_messages, "ShowCodeDetailsInExceptionMessages", true, false, true, \
+      "Say what was null in a NullPointerException") \
+    X(INT, max_java_stack_trace_depth, "MaxJavaStackTraceDepth", 1024, 0, INT32_MAX / 2, \
+      "Most frames in a stack trace; 0 keeps all") \
+    /* The environment */ \
+    X(INT, active_processor_count, "ActiveProcessorCount", -1, -1, INT32_MAX, \
+      "Processors to use, in place of the count found") \
+    X(BOOL, use_container_support, "UseContainerSupport", true, false, true, "Obey the limits of cgroups") \
+    X(BOOL, reduce_signal_usage, "ReduceSignalUsage", false, false, true, \
+      "Leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone (-Xrs)") \
+    X(STRING, error_file, "ErrorFile", NULL, 0, 0, "Path of the crash report; %p is the process id") \
+    X(BOOL, ignore_unrecognized_vm_options, "IgnoreUnrecognizedVMOptions", false, false, true, \
+      "Pass over unknown options") \
+    X(BOOL, unlock_diagnostic_vm_options, "UnlockDiagnosticVMOptions", false, false, true, \
+      "Accepted; no option is locked") \
+    X(BOOL, unlock_experimental_vm_options, "UnlockExperimentalVMOptions", false, false, true, \
+      "Accepted; no option is locked") \
+    /* Output */ \
+    X(BOOL, print_gc, "PrintGC", false, false, true, "The same as -Xlog:gc") \
+    X(BOOL, print_gc_details, "PrintGCDetails", false, false, true, "The same as -Xlog:gc*") \
+    X(BOOL, print_gc_time_stamps, "PrintGCTimeStamps", false, false, true, "Add the uptime to GC log lines") \
+    X(BOOL, print_gc_date_stamps, "PrintGCDateStamps", false, false, true, "Add the date to GC log lines") \
+    X(BOOL, print_tenuring_distribution, "PrintTenuringDistribution", false, false, true, \
+      "The same as -Xlog:gc+age=trace") \
+    X(BOOL, print_tlab, "PrintTLAB", false, false, true, "The same as -Xlog:gc+tlab=trace") \
+    X(BOOL, print_compilation, "PrintCompilation", false, false, true, "Print a line for each compiled method") \
+    X(BOOL, print_assembly, "PrintAssembly", false, false, true, "Disassemble each compiled method") \
+    X(BOOL, print_flags_final, "PrintFlagsFinal", false, false, true, "Print every flag at start") \
+    X(BOOL, print_command_line_flags, "PrintCommandLineFlags", false, false, true, \
+      "Print the flags that were given or chosen") \
+    /* Finding the VM's own bugs */ \
+    X(BOOL, verify_before_gc, "VerifyBeforeGC", false, false, true, "Verify the heap before each collection") \
+    X(BOOL, verify_after_gc, "VerifyAfterGC", false, false, true, "Verify the heap after each collection") \
+    X(INT, collect_every, "CollectEvery", 0, 0, INT32_MAX, "Collect after every N allocations; 0 is off") \
+    X(INT, compile_first, "CompileFirst", 0, 0, INT32_MAX, "Skip compilations numbered below N") \
+    X(INT, compile_last, "CompileLast", INT32_MAX, 0, INT32_MAX, "Skip compilations numbered above N") \
+    X(BOOL, write_perf_map, "WritePerfMap", false, false, true, "Name generated code in /tmp/perf-PID.map")
+/* clang-format on */
