@@ -1,0 +1,58 @@
+/* Decoding bytecode, for everything that reads it. */
+#pragma once
+#include "merapi/code/bytecode_table.h"
+#include "merapi/object/constant_pool.h"
+
+enum bytecode_trait {
+    TRAIT_BRANCHES = 1 << 0, /* Has one target. */
+    TRAIT_SWITCHES = 1 << 1,
+    TRAIT_STOPS = 1 << 2, /* Never goes on to the next instruction. */
+    TRAIT_POOL = 1 << 3,  /* Names a constant pool entry. */
+    TRAIT_INVOKES = 1 << 4,
+    TRAIT_LOADS_LOCAL = 1 << 5,
+    TRAIT_STORES_LOCAL = 1 << 6,
+    TRAIT_SHUFFLES = 1 << 7, /* pop, dup and swap. */
+};
+
+#define AS_BYTECODE(name, opcode, length, pops, pushes, traits) BYTECODE_##name = (opcode),
+enum bytecode { FOR_EACH_BYTECODE(AS_BYTECODE) BYTECODE_COUNT };
+
+struct bytecode_info {
+    const char *name;
+    const char *pops;
+    const char *pushes;
+    uint8_t length;
+    uint8_t traits;
+};
+extern const struct bytecode_info bytecode_table[BYTECODE_COUNT];
+
+struct instruction {
+    enum bytecode opcode; /* For a wide instruction, the one that is widened. */
+    uint8_t traits;
+    bool is_wide;
+    uint32_t bci;
+    uint32_t length;
+    uint32_t index;  /* A local (of iload_0 too), a pool entry, or newarray's type. */
+    int32_t value;   /* bipush and sipush's constant, iinc's step, multianewarray's dimensions, or a switch's cases. */
+    uint32_t target; /* A branch's bci, or a switch's default. */
+    const uint8_t *cases;
+};
+
+/* The code has been checked, so the instruction is whole and its opcode is known. */
+struct instruction instruction_decode(const uint8_t *code, uint32_t bci);
+
+struct switch_case {
+    int32_t key;
+    uint32_t target;
+};
+struct switch_case instruction_case(const struct instruction *instruction, int32_t index);
+
+/* A shuffle takes `pops` slots, and pushes them back by `pushes`, whose digits count from the deepest one. */
+struct shuffle {
+    uint8_t pops;
+    const char *pushes;
+};
+struct shuffle bytecode_shuffle(enum bytecode opcode);
+
+/* The slots that a call takes from the stack, with the receiver. */
+uint32_t instruction_argument_slots(const struct instruction *instruction, const struct constant_pool *pool);

@@ -1,0 +1,64 @@
+/* The Java heap, as the rest of the VM sees it. Nothing outside gc/ asks which collector is running. */
+#pragma once
+#include "merapi/threads/thread.h"
+
+/* Reserves the heap as the flags say, after the metaspace and the code cache and before the first thread attaches.
+ * Sets object_layout.reference_shift. */
+void heap_initialize(void);
+
+/* Zeroed memory of an aligned size, or NULL when the heap is full even after soft references are cleared.
+ * The caller stores the header, and an array's length or a mirror's size, before its next safepoint. */
+MAY_COLLECT struct object *heap_allocate(struct thread *self, size_t size);
+
+/* The write barrier, which generated code repeats: after a reference is stored at an address, if the address's card
+ * is not CARD_DIRTY, make it so, and then its summary byte too. */
+enum { CARD_SHIFT = 9, CARD_SUMMARY_SHIFT = 16, CARD_CLEAN = 0, CARD_DIRTY = 1 };
+
+static inline void heap_mark_card(struct thread *self, const void *address) {
+    uint8_t *card = &self->card_table[(uintptr_t)address >> CARD_SHIFT];
+    if (*card == CARD_DIRTY)
+        return;
+    *card = CARD_DIRTY;
+    self->card_summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT] = CARD_DIRTY;
+}
+
+static inline void heap_store_reference(struct thread *self, struct object *object, size_t offset,
+                                        struct object *value) {
+    atomic_signal_fence(memory_order_release); /* The value's own fields are stored first. */
+    OBJECT_FIELD(volatile reference, object, offset) = reference_encode(value);
+    heap_mark_card(self, (char *)object + offset);
+}
+
+static inline void array_store(struct thread *self, struct object *array, int32_t index, struct object *value) {
+    heap_store_reference(self, array, array_reference_offset(index), value);
+}
+
+/* Copies between ranges that may overlap, never tearing a reference, with the barrier. Checks no types. */
+void heap_copy_references(struct thread *self, reference *to, const reference *from, size_t count);
+/* Copies all but the header into a new object of the same class and size, with the barrier. */
+void heap_copy_object(struct thread *self, struct object *to, const struct object *from);
+
+/* Keeps an object where it is, for a JNI critical section. Never delays a collection. */
+void heap_pin(struct object *object);
+void heap_unpin(struct object *object);
+bool heap_contains(const void *address);
+
+MAY_COLLECT void heap_collect_explicitly(struct thread *self); /* System.gc(). */
+
+/* Roots that the collector cannot see by itself. It knows of threads and monitors. Providers run on any worker. */
+void heap_add_strong_roots(void (*visit)(struct root_visitor *visitor));
+void heap_add_weak_roots(void (*visit)(struct root_visitor *visitor));
+/* The VM's own long-lived roots, and JNI's global references; and those that do not keep an object alive. */
+extern struct root_table *heap_global_roots;
+extern struct root_table *heap_weak_roots;
+
+/* References that collections have cleared, linked through `discovered`, for the Reference Handler. */
+bool heap_has_pending_references(void);
+struct object *heap_take_pending_references(void);
+MAY_COLLECT void heap_wait_for_pending_references(struct thread *self);
+
+size_t heap_used(void);
+size_t heap_committed(void);
+size_t heap_maximum(void);
+int64_t heap_millis_since_full_collection(void);
+uint64_t heap_allocated_bytes(const struct thread *thread);
