@@ -1,0 +1,9 @@
+/* The bytecode verifier, by JVMS 4.9 and 4.10. */
+#pragma once
+#include "merapi/threads/thread.h"
+
+/* Checks the code of every method, as the class is linked. The class has its name, super, interfaces, loader, pool
+ * and members. It may load other classes, and so run Java code, but links none: hold no lock across the call. Several
+ * threads may verify one class at once. Throws VerifyError, ClassFormatError or what loading threw.
+ * It obeys -Xverify itself, so call it for every class: it returns at once for those that need no check. */
+MAY_THROW bool verify_class(struct thread *self, struct class *class);
