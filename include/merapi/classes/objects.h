@@ -27,3 +27,5 @@ const struct symbol *string_to_symbol(const struct object *string);
 /* A new box of a primitive. For TYPE_REFERENCE, use the object itself. */
 MAY_THROW struct object *box_new(struct thread *self, enum type type, union value value);
 enum type box_read(const struct object *box, union value *value); /* TYPE_NONE if it is null or no box. */
+/* A widening primitive conversion (JLS 5.1.2), or the identity. False if there is none between the two types. */
+bool value_widen(union value *value, enum type from, enum type to);
