@@ -7,7 +7,7 @@
  * such longer forms. */
 bool utf8_is_valid(const char *bytes, size_t length);
 bool utf8_is_valid_allowing_overlong(const char *bytes, size_t length);
-bool utf8_is_ascii(const char *bytes, size_t length);
+bool utf8_is_ascii(const char *bytes, size_t length); /* Every byte is 1 to 127. */
 
 /* Decoding accepts any bytes, since JNI callers pass anything: one that starts no sequence stands for itself. */
 uint16_t utf8_next(const char **cursor, const char *end);   /* Decodes one unit; *cursor is before `end`. */
