@@ -6,12 +6,7 @@
 
 #include "merapi/base/memory.h"
 #include "merapi/base/text.h"
-
-static bool list_contains(const char *list, const char *word) {
-    AUTO_FREE char *padded_list = memory_format(",%s,", list);
-    AUTO_FREE char *padded_word = memory_format(",%s,", word);
-    return strstr(padded_list, padded_word) != NULL;
-}
+#include "vm/base/words.h"
 
 /* Lines are "id:controllers:path". Version 2 lists no controllers, and has those that version 1 does not claim. */
 static const char *find_membership(char *memberships, const char *controller, int *version) {
@@ -21,7 +16,7 @@ static const char *find_membership(char *memberships, const char *controller, in
         const char *controllers = strsep(&line, ":");
         if (!line)
             continue;
-        if (list_contains(controllers, controller)) {
+        if (words_list_contains(controllers, ',', controller)) {
             *version = 1;
             return line;
         }
@@ -89,7 +84,7 @@ struct cgroup cgroup_locate(const char *memberships, const char *mounts, const c
         struct mount mount;
         if (!parse_mount(line, &mount) || strcmp(mount.type, group.version == 1 ? "cgroup" : "cgroup2") != 0)
             continue;
-        if (group.version == 1 && !list_contains(mount.options, controller))
+        if (group.version == 1 && !words_list_contains(mount.options, ',', controller))
             continue;
         /* A mount that does not show our path serves, as the container's own group, until a better one comes. */
         const char *below = path_below(path, mount.root);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "merapi/base/memory.h"
+
 #define AS_DEFAULT(type, field, name, initial, ...) .field = (initial),
 #define AS_ROW(type, field, name, initial, minimum, maximum, help) \
     {name, FLAG_TYPE_##type, &flags.field, minimum, maximum, help},
@@ -25,6 +27,10 @@ static const char *const origin_names[] = {
 };
 
 void flags_reset(void) {
+    for (const struct flag *flag = flag_table; flag < flag_table + FLAG_COUNT; flag++) {
+        if (flag->type == FLAG_TYPE_STRING && flag_is_set(flag))
+            memory_free(*(const char **)flag->value);
+    }
     flags = (struct flags){FOR_EACH_FLAG(AS_DEFAULT)};
     memset(origins, 0, sizeof origins);
 }

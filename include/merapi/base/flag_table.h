@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#define DEFAULT_THREAD_STACK_KB 1024
+
 /* clang-format off */
 #define FOR_EACH_FLAG(X) /* type, field, option, default, minimum, maximum, help */ \
     /* The heap */ \
@@ -39,7 +41,8 @@
     X(SIZE, max_metaspace_size, "MaxMetaspaceSize", SIZE_MAX, 0, SIZE_MAX, "Limit on class metadata") \
     X(SIZE, max_direct_memory_size, "MaxDirectMemorySize", 0, 0, INT64_MAX, \
       "Limit on direct buffers; the largest heap when not given") \
-    X(INT, thread_stack_size, "ThreadStackSize", 1024, 0, 1024 * 1024, "Stack of a Java thread, in KB (-Xss)") \
+    X(INT, thread_stack_size, "ThreadStackSize", DEFAULT_THREAD_STACK_KB, 0, 1024 * 1024, \
+      "Stack of a Java thread, in KB (-Xss)") \
     X(SIZE, reserved_code_cache_size, "ReservedCodeCacheSize", 240 * MB, 2 * MB, 2 * GB, "Limit on generated code") \
     /* Object layout */ \
     X(BOOL, use_compressed_oops, "UseCompressedOops", true, true, true, "References are 32 bits") \
@@ -54,6 +57,7 @@
       "Say what was null in a NullPointerException") \
     X(INT, max_java_stack_trace_depth, "MaxJavaStackTraceDepth", 1024, 0, INT32_MAX / 2, \
       "Most frames in a stack trace; 0 keeps all") \
+    X(INT, auto_box_cache_max, "AutoBoxCacheMax", 128, 0, INT32_MAX, "Largest Integer that boxing caches") \
     /* The environment */ \
     X(INT, active_processor_count, "ActiveProcessorCount", -1, -1, INT32_MAX, \
       "Processors to use, in place of the count found") \

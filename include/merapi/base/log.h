@@ -64,4 +64,5 @@ struct text;
 /* Applies what follows "-Xlog:", such as "gc*:file=gc.log:time,tags:filecount=5,filesize=10m".
  * On failure it appends the cause to `error`. It may be called while other threads log. */
 bool log_configure(const char *specification, struct text *error);
+void log_append_help(struct text *text);
 void log_reset(void); /* Closes the files, and goes back to warnings on standard output. */
