@@ -24,6 +24,16 @@
     X(METHOD, "java/lang/reflect/Method") \
     X(CONSTRUCTOR, "java/lang/reflect/Constructor") \
     X(FIELD, "java/lang/reflect/Field") \
+    X(PARAMETER, "java/lang/reflect/Parameter") \
+    X(RECORD_COMPONENT, "java/lang/reflect/RecordComponent") \
+    X(RECORD, "java/lang/Record") \
+    X(CONSTANT_POOL, "jdk/internal/reflect/ConstantPool") \
+    X(METHOD_ACCESSOR, "jdk/internal/reflect/MethodAccessorImpl") \
+    X(ASSERTIONS, "java/lang/AssertionStatusDirectives") \
+    X(STACK_WALKER, "java/lang/StackWalker") \
+    X(FRAME_STREAM, "java/lang/StackStreamFactory$AbstractStackWalker") \
+    X(CLASS_FRAME_INFO, "java/lang/ClassFrameInfo") \
+    X(STACK_FRAME_INFO, "java/lang/StackFrameInfo") \
     X(METHOD_HANDLE, "java/lang/invoke/MethodHandle") \
     X(VAR_HANDLE, "java/lang/invoke/VarHandle") \
     X(LAMBDA_FORM, "java/lang/invoke/LambdaForm") \
@@ -161,6 +171,28 @@
     X(FIELD, TRUSTED_FINAL, "trustedFinal") \
     X(FIELD, SIGNATURE, "signature") \
     X(FIELD, ANNOTATIONS, "annotations") \
+    X(PARAMETER, NAME, "name") \
+    X(PARAMETER, MODIFIERS, "modifiers") \
+    X(PARAMETER, EXECUTABLE, "executable") \
+    X(PARAMETER, INDEX, "index") \
+    X(RECORD_COMPONENT, CLAZZ, "clazz") \
+    X(RECORD_COMPONENT, NAME, "name") \
+    X(RECORD_COMPONENT, TYPE, "type") \
+    X(RECORD_COMPONENT, ACCESSOR, "accessor") \
+    X(RECORD_COMPONENT, SIGNATURE, "signature") \
+    X(RECORD_COMPONENT, ANNOTATIONS, "annotations") \
+    X(RECORD_COMPONENT, TYPE_ANNOTATIONS, "typeAnnotations") \
+    X(CONSTANT_POOL, HOLDER, "constantPoolOop") \
+    X(ASSERTIONS, CLASSES, "classes") \
+    X(ASSERTIONS, CLASS_ENABLED, "classEnabled") \
+    X(ASSERTIONS, PACKAGES, "packages") \
+    X(ASSERTIONS, PACKAGE_ENABLED, "packageEnabled") \
+    X(ASSERTIONS, DEFLT, "deflt") \
+    X(CLASS_FRAME_INFO, MEMBER, "classOrMemberName") \
+    X(CLASS_FRAME_INFO, FLAGS, "flags") \
+    X(STACK_FRAME_INFO, NAME, "name") \
+    X(STACK_FRAME_INFO, TYPE, "type") \
+    X(STACK_FRAME_INFO, BCI, "bci") \
     X(METHOD_HANDLE, TYPE, "type") \
     X(METHOD_HANDLE, FORM, "form") \
     X(LAMBDA_FORM, VMENTRY, "vmentry") \
@@ -190,10 +222,19 @@
     X(CLASS_LOADER, VM_LOADER, "J") \
     X(MODULE, VM_MODULE, "J") \
     X(RESOLVED_METHOD_NAME, VM_TARGET, "I") \
+    X(STACK_FRAME_INFO, VM_FRAME, "J") \
     X(MEMBER_NAME, VM_INDEX, "J")
 
 #define FOR_EACH_KNOWN_METHOD(X) /* class, name, method name, descriptor (NULL if the name is enough) */ \
     X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;") \
     X(CLASS_LOADER, ADD_CLASS, "addClass", NULL) \
     X(FINALIZER, REGISTER, "register", NULL) \
+    X(METHOD, INVOKE, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;") \
+    X(INVOCATION_TARGET_EXCEPTION, INIT, "<init>", "(Ljava/lang/Throwable;)V") \
+    X(FRAME_STREAM, DO_STACK_WALK, "doStackWalk", NULL) \
+    X(METHOD_HANDLE_NATIVES, FIND_TYPE, "findMethodHandleType", NULL) \
+    X(METHOD_HANDLE_NATIVES, LINK_HANDLE, "linkMethodHandleConstant", NULL) \
+    X(METHOD_HANDLE_NATIVES, LINK_CONSTANT, "linkDynamicConstant", NULL) \
+    X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite", NULL) \
+    X(METHOD_HANDLE_NATIVES, LINK_METHOD, "linkMethod", NULL) \
     X(THREAD, RUN, "run", "()V")

@@ -14,6 +14,7 @@ struct symbol {
 #define FOR_EACH_KNOWN_SYMBOL(X) /* name, text */ \
     X(INIT, "<init>") \
     X(CLINIT, "<clinit>") \
+    X(FILL_IN_STACK_TRACE, "fillInStackTrace") \
     X(VOID_DESCRIPTOR, "()V") \
     X(FINALIZE, "finalize")
 
