@@ -13,3 +13,49 @@ struct field *reflection_to_field(const struct object *field);
 /* The Class[] of a method descriptor's parameters, as `loader` sees them. */
 MAY_THROW struct object *reflection_parameter_types(struct thread *self, struct loader *loader,
                                                     const struct symbol *descriptor);
+
+/* Method.invoke and Constructor.newInstance, after Java's access checks. The arguments are an Object[] or null.
+ * A primitive result is boxed; what the member throws is wrapped in InvocationTargetException. */
+MAY_THROW bool reflection_invoke(struct thread *self, struct handle method, struct handle receiver,
+                                 struct handle arguments, struct object **result);
+MAY_THROW struct object *reflection_construct(struct thread *self, struct handle constructor, struct handle arguments);
+
+/* The class's name as getName gives it: interned, and kept in Class.name. */
+MAY_THROW struct object *reflection_class_name(struct thread *self, struct class *class);
+
+/* The attributes that reflection reads. A class file older than an attribute may use its name for anything. */
+#define FOR_EACH_REFLECTED_ATTRIBUTE(X) /* name, attribute name, first major version */ \
+    X(EXCEPTIONS, "Exceptions", 45)                                                     \
+    X(INNER_CLASSES, "InnerClasses", 45)                                                \
+    X(METHOD_PARAMETERS, "MethodParameters", 45)                                        \
+    X(ANNOTATION_DEFAULT, "AnnotationDefault", 49)                                      \
+    X(ANNOTATIONS, "RuntimeVisibleAnnotations", 49)                                     \
+    X(ENCLOSING_METHOD, "EnclosingMethod", 49)                                          \
+    X(PARAMETER_ANNOTATIONS, "RuntimeVisibleParameterAnnotations", 49)                  \
+    X(SIGNATURE, "Signature", 49)                                                       \
+    X(TYPE_ANNOTATIONS, "RuntimeVisibleTypeAnnotations", 49)                            \
+    X(NEST_MEMBERS, "NestMembers", 55)                                                  \
+    X(RECORD, "Record", 60)                                                             \
+    X(PERMITTED_SUBCLASSES, "PermittedSubclasses", 61)
+
+#define AS_REFLECTED_ATTRIBUTE(name, text, version) REFLECTED_##name,
+enum reflected_attribute { FOR_EACH_REFLECTED_ATTRIBUTE(AS_REFLECTED_ATTRIBUTE) };
+
+/* `table` is the attribute table of the class, or of one of its members or record components. Arrays and primitives
+ * have none. The last two give NULL with nothing pending if there is no such attribute. */
+struct attribute reflection_attribute(const struct class *class, const uint8_t *table, enum reflected_attribute name);
+MAY_COLLECT struct object *reflection_attribute_bytes(struct thread *self, const struct class *class,
+                                                      const uint8_t *table, enum reflected_attribute name);
+MAY_COLLECT struct object *reflection_signature(struct thread *self, const struct class *class, const uint8_t *table);
+
+/* For an attribute that is a count and then that many two-byte items. */
+static inline uint16_t attribute_item_count(struct attribute attribute) {
+    return attribute.bytes ? read_u2(attribute.bytes) : 0;
+}
+
+static inline uint16_t attribute_item(struct attribute attribute, size_t index) {
+    return read_u2(attribute.bytes + 2 + 2 * index);
+}
+
+bool class_is_record(const struct class *class);
+bool field_is_trusted_final(const struct field *field); /* Not even reflection may change it. */
