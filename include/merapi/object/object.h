@@ -72,6 +72,10 @@ static inline struct class *header_class(uint64_t header) {
     return (struct class *)(uintptr_t)((header >> 32) & -(uint64_t)CLASS_ALIGNMENT);
 }
 
+static inline uint32_t header_hash(uint64_t header) {
+    return (header >> HEADER_HASH_SHIFT) & HEADER_HASH_MASK;
+}
+
 static inline uint64_t object_header(const struct object *object) {
     return atomic_load_explicit(&object->header, memory_order_relaxed);
 }

@@ -1,9 +1,11 @@
 /* A platform thread as the VM sees it. Generated code keeps its address in a register.
  *   [thread.safe]  A thread in THREAD_NATIVE or THREAD_BLOCKED touches no object, handle or Java frame, so a
  *                  safepoint need not wait for it. It checks for one on its way back to THREAD_RUNNING.
- *   [thread.locks] A thread never reaches a safepoint while it holds a struct lock. */
+ *   [thread.locks] A thread never reaches a safepoint while it holds a struct lock.
+ *   [thread.kept]  The memory of a struct thread is only ever reused for another, so a late wake-up does no harm. */
 #pragma once
 #include "merapi/code/frame.h"
+#include "merapi/threads/event.h"
 #include <pthread.h>
 #include <setjmp.h>
 
@@ -26,6 +28,14 @@ struct tlab {
     char *start;
     size_t desired_size;
     uint64_t retired_bytes; /* Allocated by the thread outside its present TLAB. */
+};
+
+enum { MONITOR_CACHE_SIZE = 8 };
+
+/* How often and how long a thread was held up, for the management beans. */
+struct thread_delays {
+    int64_t count;
+    int64_t nanos;
 };
 
 struct thread {
@@ -52,6 +62,25 @@ struct thread {
     uintptr_t stack_high;
     sigjmp_buf *fault_recovery; /* If set, SIGBUS jumps there: an Unsafe bulk access to a truncated mapping. */
     pthread_t pthread;
+    pid_t os_id;       /* 0 until the pthread runs; so is `pthread`. */
+    bool has_vm_guard; /* The VM protected the page below stack_low. */
+    bool is_spawned;   /* The VM made the pthread. */
+    void (*run)(struct thread *self);
+    size_t list_index;
+    uint32_t hash_state;
+
+    uint64_t lock_id;                /* Names the thread as the owner of a monitor. */
+    struct monitor *owned_monitors;  /* The latest first. */
+    struct monitor *awaited_monitor; /* Which it is entering or waiting on, and so keeps from deflation. */
+    struct monitor *monitor_cache[MONITOR_CACHE_SIZE];
+    struct spin_history lock_spins;
+    struct event wakeup; /* Ends a sleep or a wait for a monitor. */
+    struct event permit; /* LockSupport's. */
+
+    uint32_t status;      /* An enum thread_status. */
+    int64_t status_since; /* 0 unless delays are being timed. */
+    struct thread_delays blocked;
+    struct thread_delays waited;
 };
 
 enum { THREAD_STACK_RESERVE = 96 * 1024 };
@@ -100,16 +129,36 @@ static inline void handle_scope_end(const struct handle_scope *scope) {
 
 /* Makes the calling pthread a VM thread, THREAD_RUNNING and with no Java object yet. Registers it with liburcu. */
 struct thread *thread_attach(void);
-void thread_detach(struct thread *self);
+MAY_COLLECT void thread_detach(struct thread *self);
+/* Stops every other thread for good, and lets go of the calling pthread. */
+MAY_COLLECT void thread_detach_last(struct thread *self);
 
-/* Run on the thread itself, THREAD_RUNNING, just after it joins the list and just before it leaves. */
+/* Starting a thread takes two steps, and the starter never waits for the new pthread. The first lists a thread that
+ * is THREAD_BLOCKED and has no pthread; the result is NULL if memory is short. The second has a new pthread call
+ * `run`, THREAD_RUNNING, which ends with thread_detach. It returns 0, or an errno after which the starter calls
+ * thread_discard. The stack gets THREAD_STACK_RESERVE on top of `stack_size`. */
+MAY_COLLECT struct thread *thread_create(struct thread *self);
+MAY_COLLECT int thread_spawn(struct thread *self, struct thread *thread, size_t stack_size,
+                             void (*run)(struct thread *self));
+MAY_COLLECT void thread_discard(struct thread *self, struct thread *thread);
+
+/* Moves stack_limit, and the poll with it unless that is armed. */
+void thread_set_stack_limit(struct thread *self, uintptr_t limit);
+/* Processor time so far. The thread is the caller, or the list is locked. */
+int64_t thread_cpu_nanos(const struct thread *thread, bool with_system_time);
+
+/* Run with the list locked, just after a thread joins it and just before it leaves: on the thread itself, or on the
+ * one that is starting it. They reach no safepoint. */
 struct thread_observer {
     void (*attached)(struct thread *self);
     void (*detaching)(struct thread *self);
 };
 void threads_add_observer(const struct thread_observer *observer);
 
-/* The attached threads. The list stands still while the world is stopped. */
+/* The attached threads. The list stands still while the world is stopped, and while it is locked. The lock nests, and
+ * keeps other threads from starting a safepoint or a handshake. */
+MAY_COLLECT void threads_lock(struct thread *self);
+void threads_unlock(void);
 size_t threads_count(void);
 struct thread *threads_at(size_t index);
 
