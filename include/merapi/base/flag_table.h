@@ -58,6 +58,10 @@
     X(INT, max_java_stack_trace_depth, "MaxJavaStackTraceDepth", 1024, 0, INT32_MAX / 2, \
       "Most frames in a stack trace; 0 keeps all") \
     X(INT, auto_box_cache_max, "AutoBoxCacheMax", 128, 0, INT32_MAX, "Largest Integer that boxing caches") \
+    X(BOOL, bytecode_verification_remote, "BytecodeVerificationRemote", true, false, true, \
+      "Verify classes from outside the JDK (-Xverify:remote)") \
+    X(BOOL, bytecode_verification_local, "BytecodeVerificationLocal", false, false, true, \
+      "Verify the JDK's own classes too (-Xverify:all)") \
     /* The environment */ \
     X(INT, active_processor_count, "ActiveProcessorCount", -1, -1, INT32_MAX, \
       "Processors to use, in place of the count found") \

@@ -56,7 +56,3 @@ static inline uint16_t parsed_interface_index(const struct parsed_class *parsed,
 static inline const struct symbol *parsed_interface_name(const struct parsed_class *parsed, uint32_t position) {
     return pool_class_name(parsed->pool, parsed_interface_index(parsed, position));
 }
-
-/* Finds an attribute of the class itself. Some mean something only from a certain version on (NestHost, NestMembers,
- * Record, PermittedSubclasses, EnclosingMethod, Signature): in an older file they are unchecked, and count as absent. */
-struct attribute class_attribute(const struct class *class, const char *name);

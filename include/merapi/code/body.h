@@ -45,11 +45,18 @@ struct body {
     uint32_t frame_size;   /* The same with the deepest operand stack. */
     uint8_t compile_count;
     bool has_caught;       /* One of its handlers has run. */
+    bool is_synchronized;
     union site sites[];
 };
 
 /* Reads the Code attribute of a method that has one, inlining subroutines. Never fails: linking has checked it. */
 struct method_code method_code_read(const struct method *method);
+/* The same as it lies in the class file, with the handlers in `scratch`. */
+struct scratch;
+struct method_code method_code_view(const struct method *method, struct scratch *scratch);
+const uint8_t *method_code_attributes(const struct method *method); /* The Code attribute's own table. */
+/* Whether method_code_read can inline the method's subroutines within its limits. The code has been verified. */
+bool method_code_is_readable(const struct method *method);
 
 /* The source line of a bci of the running code: -1 if unknown, -2 in a native method. */
 int32_t body_line_number(const struct body *body, int32_t bci);

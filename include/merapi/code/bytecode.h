@@ -47,6 +47,18 @@ struct switch_case {
 };
 struct switch_case instruction_case(const struct instruction *instruction, int32_t index);
 
+/* Where a branch or a switch can go, the default first. Other instructions have no targets. */
+uint32_t instruction_target_count(const struct instruction *instruction);
+uint32_t instruction_target(const struct instruction *instruction, uint32_t position);
+
+/* For code that has not been checked: the instruction's length, or 0 if it is undefined or not whole. */
+uint32_t instruction_checked_length(const uint8_t *code, uint32_t code_length, uint32_t bci);
+
+/* A switch's operands start at the next multiple of four. */
+static inline uint32_t switch_operands_bci(uint32_t bci) {
+    return (bci + 4) & ~3U;
+}
+
 /* A shuffle takes `pops` slots, and pushes them back by `pushes`, whose digits count from the deepest one. */
 struct shuffle {
     uint8_t pops;
@@ -56,3 +68,14 @@ struct shuffle bytecode_shuffle(enum bytecode opcode);
 
 /* The slots that a call takes from the stack, with the receiver. */
 uint32_t instruction_argument_slots(const struct instruction *instruction, const struct constant_pool *pool);
+
+/* The type of a loadable constant; int stands for the narrower types too. */
+enum type constant_type(const struct constant_pool *pool, uint32_t index);
+
+/* What any instruction but a shuffle does to the operand stack. A return address counts as a reference. These
+ * functions intern no symbol, so any thread may call them. */
+struct stack_effect {
+    uint32_t pops;    /* In slots. */
+    enum type pushes; /* TYPE_VOID if nothing. */
+};
+struct stack_effect instruction_effect(const struct instruction *instruction, const struct constant_pool *pool);

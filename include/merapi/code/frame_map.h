@@ -9,4 +9,5 @@ struct frame_map {
     uint32_t stack_depth;
 };
 
+/* The bci starts an instruction, or is 0 in a native method. If no path reaches it, `references` is NULL. */
 struct frame_map frame_map_at(struct body *body, uint32_t bci);

@@ -34,6 +34,8 @@ struct constant_pool {
     const uint32_t *bootstrap_offsets; /* Of each BootstrapMethods entry in the file. */
     uint16_t count;
     uint16_t bootstrap_count;
+    uint16_t this_index; /* The class entry of the holder itself. */
+    bool is_trusted;     /* The file is from the JDK's own image. */
 };
 
 enum { RESOLUTION_FAILED = 1 };
@@ -63,6 +65,34 @@ static inline void *pool_resolved(const struct constant_pool *pool, uint32_t ind
     return word & RESOLUTION_FAILED ? NULL : (void *)(uintptr_t)word;
 }
 
+/* The entry that the first, or the second, index in an entry names. */
+static inline uint16_t pool_first_index(const struct constant_pool *pool, uint32_t index) {
+    return read_u2(pool_entry(pool, index));
+}
+
+static inline uint16_t pool_second_index(const struct constant_pool *pool, uint32_t index) {
+    return read_u2(pool_entry(pool, index) + 2);
+}
+
+static inline uint16_t pool_major_version(const struct constant_pool *pool) {
+    return read_u2(pool->file + 6);
+}
+
+/* A Utf8 entry as it lies in the file: not interned, and with no NUL at its end. */
+struct pool_text {
+    const char *bytes;
+    uint32_t length;
+};
+
+static inline struct pool_text pool_text(const struct constant_pool *pool, uint32_t index) {
+    const uint8_t *entry = pool_entry(pool, index);
+    return (struct pool_text){(const char *)entry + 2, read_u2(entry)};
+}
+
+static inline bool pool_text_is(struct pool_text text, const char *string) {
+    return text.length == __builtin_strlen(string) && __builtin_memcmp(text.bytes, string, text.length) == 0;
+}
+
 const struct symbol *pool_utf8(const struct constant_pool *pool, uint32_t index);
 const struct symbol *pool_class_name(const struct constant_pool *pool, uint32_t index);
 uint64_t pool_number_bits(const struct constant_pool *pool, uint32_t index); /* Int and float are zero-extended. */
@@ -71,12 +101,27 @@ uint64_t pool_number_bits(const struct constant_pool *pool, uint32_t index); /* 
 uint16_t pool_member_class_index(const struct constant_pool *pool, uint32_t index);
 const struct symbol *pool_member_name(const struct constant_pool *pool, uint32_t index);
 const struct symbol *pool_member_descriptor(const struct constant_pool *pool, uint32_t index);
+uint16_t pool_member_name_index(const struct constant_pool *pool, uint32_t index);
+uint16_t pool_member_descriptor_index(const struct constant_pool *pool, uint32_t index);
 
 struct attribute {
     const uint8_t *bytes; /* NULL if there is no such attribute. */
     uint32_t length;
 };
 
-/* Finds the first attribute of that name in a table, which starts at its count and may be NULL. */
+/* Finds the first attribute of that name in a table, which starts at its count and may be NULL. One that is newer
+ * than the file's version has not been checked, and counts as absent. */
 struct attribute attribute_find(const struct constant_pool *pool, const uint8_t *table, const char *name);
 const uint8_t *attribute_table_end(const uint8_t *table);
+
+/* Walks a table, for attributes that may occur more than once. */
+struct attribute_cursor {
+    const uint8_t *next;
+    uint32_t remaining;
+};
+
+static inline struct attribute_cursor attribute_cursor(const uint8_t *table) {
+    return table ? (struct attribute_cursor){table + 2, read_u2(table)} : (struct attribute_cursor){0};
+}
+
+struct attribute attribute_next(const struct constant_pool *pool, struct attribute_cursor *cursor, const char *name);
