@@ -1,0 +1,1 @@
+"""The benchmark suite; docs/benchmarks.md describes it, and bench.py is its command."""
