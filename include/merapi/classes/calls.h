@@ -13,6 +13,14 @@ MAY_THROW bool call_virtual(struct thread *self, struct method *method, const un
 /* call_method(self, method, ARGUMENTS({.object = handle_get(name)}, {.i = 1}), &result) */
 #define ARGUMENTS(...) ((const union value[]){__VA_ARGS__})
 
+/* Whether so little stack is left that C code must not start deep work. */
+bool stack_is_exhausted(const struct thread *self);
+
+/* Boot, once there is a current Thread. Until then, throwing ends the process with the exception's name. */
+MAY_THROW bool throw_initialize(struct thread *self);
+/* Prints that the VM could not start, and why, and ends the process with status 1. */
+noreturn void exit_during_boot(const char *format, ...) PRINTF_FORMAT(1, 2);
+
 /* Each leaves an exception pending: the one asked for, or whatever stopped it being made. */
 MAY_COLLECT void throw_new(struct thread *self, enum known_class class, const char *format, ...) PRINTF_FORMAT(3, 4);
 MAY_COLLECT void throw_plain(struct thread *self, enum known_class class); /* With no message. */

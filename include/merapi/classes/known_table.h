@@ -43,6 +43,10 @@
     X(CALL_SITE, "java/lang/invoke/CallSite") \
     X(METHOD_HANDLE_NATIVES, "java/lang/invoke/MethodHandleNatives") \
     X(UNSAFE, "jdk/internal/misc/Unsafe") \
+    X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants") \
+    X(NATIVE_LIBRARIES, "jdk/internal/loader/NativeLibraries") \
+    X(BUFFER, "java/nio/Buffer") \
+    X(DIRECT_BYTE_BUFFER, "java/nio/DirectByteBuffer") \
     X(BOOLEAN, "java/lang/Boolean") \
     X(CHARACTER, "java/lang/Character") \
     X(FLOAT, "java/lang/Float") \
@@ -108,6 +112,7 @@
     X(CLASS, CLASS_DATA, "classData") \
     X(CLASS, NAME, "name") \
     X(CLASS_LOADER, PARENT, "parent") \
+    X(CLASS_LOADER, SYSTEM_LOADER, "scl") \
     X(CLASS_LOADER, NAME, "name") \
     X(CLASS_LOADER, NAME_AND_ID, "nameAndId") \
     X(CLASS_LOADER, UNNAMED_MODULE, "unnamedModule") \
@@ -205,6 +210,11 @@
     X(METHOD_TYPE, RTYPE, "rtype") \
     X(METHOD_TYPE, PTYPES, "ptypes") \
     X(CALL_SITE, TARGET, "target") \
+    X(UNSAFE_CONSTANTS, ADDRESS_SIZE, "ADDRESS_SIZE0") \
+    X(UNSAFE_CONSTANTS, PAGE_SIZE, "PAGE_SIZE") \
+    X(UNSAFE_CONSTANTS, UNALIGNED_ACCESS, "UNALIGNED_ACCESS") \
+    X(BUFFER, ADDRESS, "address") \
+    X(BUFFER, CAPACITY, "capacity") \
     X(BOOLEAN, VALUE, "value") \
     X(CHARACTER, VALUE, "value") \
     X(FLOAT, VALUE, "value") \
@@ -228,6 +238,13 @@
 #define FOR_EACH_KNOWN_METHOD(X) /* class, name, method name, descriptor (NULL if the name is enough) */ \
     X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;") \
     X(CLASS_LOADER, ADD_CLASS, "addClass", NULL) \
+    X(CLASS_LOADER, FIND_NATIVE, "findNative", NULL) \
+    X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", NULL) \
+    X(DIRECT_BYTE_BUFFER, INIT, "<init>", "(JJ)V") \
+    X(SYSTEM, INIT_PHASE_1, "initPhase1", NULL) \
+    X(SYSTEM, INIT_PHASE_2, "initPhase2", NULL) \
+    X(SYSTEM, INIT_PHASE_3, "initPhase3", NULL) \
+    X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V") \
     X(FINALIZER, REGISTER, "register", NULL) \
     X(METHOD, INVOKE, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;") \
     X(INVOCATION_TARGET_EXCEPTION, INIT, "<init>", "(Ljava/lang/Throwable;)V") \

@@ -7,6 +7,8 @@ struct text;
 
 /* The class is linked and concrete. Neither initialises it nor runs a constructor. */
 MAY_THROW struct object *object_new(struct thread *self, struct class *class);
+/* For any class: throws InstantiationException unless it is concrete, and initialises it. Runs no constructor. */
+MAY_THROW struct object *object_instantiate(struct thread *self, struct class *class);
 MAY_THROW struct object *array_new(struct thread *self, struct class *array_class, int32_t length);
 MAY_THROW struct object *array_new_of(struct thread *self, struct class *component, int32_t length);
 MAY_THROW struct object *array_new_multi(struct thread *self, struct class *array_class, uint32_t dimensions,
@@ -19,8 +21,14 @@ MAY_THROW struct object *string_from_text(struct thread *self, const char *text)
 MAY_THROW struct object *string_from_utf16(struct thread *self, const uint16_t *units, int32_t length);
 MAY_THROW struct object *string_from_symbol(struct thread *self, const struct symbol *symbol); /* Interned. */
 struct object *string_intern(struct object *string);
+void string_table_initialize(void); /* After the heap, and before the first class loads. */
+bool string_is_latin1(const struct object *string); /* Otherwise its value holds UTF-16 in native order. */
 int32_t string_length(const struct object *string);
 uint16_t string_char_at(const struct object *string, int32_t index);
+void string_get_utf16(const struct object *string, int32_t start, int32_t count, uint16_t *units);
+size_t string_utf8_length(const struct object *string);
+/* Returns the count of bytes, and writes no terminator. */
+size_t string_get_utf8(const struct object *string, int32_t start, int32_t count, char *bytes);
 void string_append_utf8(struct text *out, const struct object *string);
 const struct symbol *string_to_symbol(const struct object *string);
 

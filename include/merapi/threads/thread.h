@@ -38,6 +38,12 @@ struct thread_delays {
     int64_t nanos;
 };
 
+/* The innermost frame of JNI local references in the handle stack, as vm/jdk/jni_references.c keeps it. */
+struct local_frame {
+    struct object **floor; /* Slots below it belong to other frames. */
+    struct object **free;  /* The first of its deleted references, or NULL. */
+};
+
 struct thread {
     const void *jni_functions; /* First, so that a JNIEnv * is the thread. */
     /* Prologues and loops leave for the VM when the stack pointer is below this. It is stack_limit, or UINTPTR_MAX
@@ -81,6 +87,8 @@ struct thread {
     int64_t status_since; /* 0 unless delays are being timed. */
     struct thread_delays blocked;
     struct thread_delays waited;
+    struct local_frame local_frame;
+    bool is_making_error; /* It is allocating an OutOfMemoryError or a StackOverflowError. */
 };
 
 enum { THREAD_STACK_RESERVE = 96 * 1024 };
