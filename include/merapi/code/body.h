@@ -40,12 +40,13 @@ struct body {
     uint8_t *executable;     /* The interpreter's copy of the code, at the same offsets, which it quickens. */
     _Atomic(struct frame_maps *) maps;
     _Atomic(struct compiled_code *) compiled;
-    int32_t heat;          /* Counts down on calls and loops; below zero, the tier policy is asked. Racy on purpose. */
-    uint32_t locals_size;  /* In bytes, with the frame's header. */
-    uint32_t frame_size;   /* The same with the deepest operand stack. */
+    int32_t heat;         /* Counts down on calls and loops; below zero, the tier policy is asked. Racy on purpose. */
+    uint32_t locals_size; /* In bytes, with the frame's header. */
+    uint32_t frame_size;  /* The same with the deepest operand stack. */
     uint8_t compile_count;
-    bool has_caught;       /* One of its handlers has run. */
+    bool has_caught; /* One of its handlers has run. */
     bool is_synchronized;
+    _Atomic bool is_compiling;
     union site sites[];
 };
 

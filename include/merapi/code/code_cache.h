@@ -3,8 +3,8 @@
 #include "merapi/code/body.h"
 
 enum __attribute__((packed)) code_kind {
-    CODE_STUB,        /* Has no Java frame of its own. */
-    CODE_CALL_STUB,   /* Its frame is an entry frame. */
+    CODE_STUB,      /* Has no Java frame of its own. */
+    CODE_CALL_STUB, /* Its frame is an entry frame. */
     CODE_INTERPRETER,
     CODE_NATIVE_CALL,
     CODE_COMPILED,
@@ -17,22 +17,22 @@ struct code_mark {
 };
 
 struct compiled_code {
-    uint32_t size;             /* Of the whole blob, with its tables. */
+    uint32_t size; /* Of the whole blob, with its tables. */
     uint32_t instruction_size;
     uint32_t mark_count;
     uint32_t entry_count;
-    const char *name;          /* Of a stub. */
-    struct body *body;         /* Of compiled code. */
-    int32_t exits_allowed;     /* Counts down as the code leaves for the interpreter; then it is compiled again. */
+    const char *name;      /* Of a stub. */
+    struct body *body;     /* Of compiled code. */
+    int32_t exits_allowed; /* Counts down as the code leaves for the interpreter; then it is compiled again. */
     enum code_kind kind;
-    bool is_retired;           /* No call reaches it any more, but frames may still be running it. */
+    bool is_retired; /* No call reaches it any more, but frames may still be running it. */
     bool is_on_stack;
     _Alignas(16) uint8_t instructions[];
 };
 
 /* By rising offset. */
 static inline struct code_mark *code_marks(const struct compiled_code *code) {
-    return (struct code_mark *)(code->instructions + align_up(code->instruction_size, sizeof(uint32_t)));
+    return (struct code_mark *)(code->instructions + align_up(code->instruction_size, sizeof(uint64_t)));
 }
 
 /* Where a running frame can come in, with every value in its slot: loop heads and handlers, by rising bci. */
@@ -44,12 +44,14 @@ static inline struct code_mark *code_entries(const struct compiled_code *code) {
 void code_cache_initialize(void);
 /* NULL if the cache is full. The caller fills in the instructions and tables, then publishes. */
 struct compiled_code *code_allocate(enum code_kind kind, uint32_t instruction_size, uint32_t mark_count,
-                                    uint32_t entry_count);
+                                    uint32_t entry_count, uint32_t data_size);
 void code_publish(const struct compiled_code *code);
 void code_free(struct compiled_code *code);
 struct compiled_code *code_find(const void *pc); /* NULL outside the cache. Safe in a signal handler. */
 int32_t code_bci_at(const struct compiled_code *code, const uint8_t *pc);
 const uint8_t *code_entry_at(const struct compiled_code *code, uint32_t bci); /* NULL if there is none. */
+struct text;
+void code_append_name(struct text *out, const struct compiled_code *code);
 size_t code_cache_used(void);
 size_t code_cache_committed(void);
 size_t code_cache_capacity(void);

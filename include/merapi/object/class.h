@@ -93,6 +93,7 @@ struct method {
     enum method_role role;
     /* Set when a class that overrides it, directly or not, is linked: before that class has an instance. */
     _Atomic bool is_overridden;
+    uint8_t intrinsic; /* Kept by the execution engine; 0 until it has looked. */
 };
 
 /* The stub that prepares a method when it is first called. The execution engine sets it before any class loads. */
@@ -158,9 +159,9 @@ struct class {
      * chain runs String[], Object[], Object. S is a subtype of a primary T if S's word at T.display_offset is T. */
     uint32_t display_offset; /* From the start of this struct; 0 if the class is not primary. */
     uint32_t display[CLASS_DISPLAY_DEPTH];
-    const uint32_t *secondary_supers; /* Every supertype that is not primary, itself included; ends in 0. */
-    uint64_t secondary_bit;           /* One bit, spread evenly over the classes. */
-    uint64_t secondary_mask;          /* The bits of secondary_supers, which make most failing checks quick. */
+    const uint32_t *secondary_supers;  /* Every supertype that is not primary, itself included; ends in 0. */
+    uint64_t secondary_bit;            /* One bit, spread evenly over the classes. */
+    uint64_t secondary_mask;           /* The bits of secondary_supers, which make most failing checks quick. */
     const struct itable_entry *itable; /* Every interface, direct or not; ends in a NULL interface. */
     _Atomic(struct thread *) initializing_thread;
 
@@ -219,6 +220,6 @@ struct method *class_select_method(const struct class *receiver, struct method *
 
 /* Names for messages, appended to `out`. */
 struct text;
-void class_append_name(struct text *out, const struct class *class);        /* java.lang.String, [I: as getName. */
+void class_append_name(struct text *out, const struct class *class);          /* java.lang.String, [I: as getName. */
 void descriptor_append_source_name(struct text *out, const char *descriptor); /* java.lang.String, int[]. */
-void method_append_name(struct text *out, const struct method *method);     /* void a.B.run(int, long[]). */
+void method_append_name(struct text *out, const struct method *method);       /* void a.B.run(int, long[]). */
