@@ -237,7 +237,6 @@
 
 #define FOR_EACH_KNOWN_METHOD(X) /* class, name, method name, descriptor (NULL if the name is enough) */ \
     X(CLASS_LOADER, LOAD_CLASS, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;") \
-    X(CLASS_LOADER, ADD_CLASS, "addClass", NULL) \
     X(CLASS_LOADER, FIND_NATIVE, "findNative", NULL) \
     X(NATIVE_LIBRARIES, GET_FROM_CLASS, "getFromClass", NULL) \
     X(DIRECT_BYTE_BUFFER, INIT, "<init>", "(JJ)V") \

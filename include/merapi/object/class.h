@@ -6,6 +6,7 @@
 
 struct arena;
 struct body;
+struct class_record;
 struct loader;
 struct package;
 struct thread;
@@ -175,6 +176,7 @@ struct class {
     const struct symbol *source_file;
     struct arena *arena;
     struct package *package;
+    struct class_record *record; /* What only class loading needs. */
     _Atomic(struct class *) array_class;
     _Atomic(struct class *) nest_host; /* NULL until it is first asked for. */
     uint16_t interface_count;

@@ -89,6 +89,7 @@ struct thread {
     struct thread_delays waited;
     struct local_frame local_frame;
     bool is_making_error; /* It is allocating an OutOfMemoryError or a StackOverflowError. */
+    struct load_in_progress *loads_in_progress; /* Innermost first, for detecting circular class loading. */
 };
 
 enum { THREAD_STACK_RESERVE = 96 * 1024 };
