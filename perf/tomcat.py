@@ -67,7 +67,7 @@ def exchanges() -> list[Exchange]:
 def benchmark(size: str, timeout: float) -> Benchmark:
     def measure(command: list[str]) -> Sample:
         with serving(command, exchanges(), timeout) as server:
-            first, _, warm = [server.load(seconds) for seconds in PHASES[size]]
+            first, _, warm = map(server.load, PHASES[size])
             server.stop()
         return Sample(
             {

@@ -27,19 +27,15 @@ final class Zxing implements Workload {
     }
 
     @Override
-    public void iterate(Checksum checksum) throws WriterException {
+    public void iterate(Checksum checksum) throws NotFoundException, WriterException {
         Inputs inputs = new Inputs(8);
         for (int i = 0; i < codes; i++) {
             BarcodeFormat format = FORMATS[i % FORMATS.length];
             boolean linear = format == BarcodeFormat.CODE_128;
             BitMatrix code = new MultiFormatWriter().encode(inputs.words(linear ? 2 : 12), format, 0, linear ? 10 : 0);
-            try {
-                Result result = new MultiFormatReader().decode(photograph(code, inputs));
-                checksum.add(result.getBarcodeFormat().name());
-                checksum.add(result.getText());
-            } catch (NotFoundException missed) {
-                checksum.add(i); // The detectors miss a few codes, and every JVM must miss the same ones.
-            }
+            Result result = new MultiFormatReader().decode(photograph(code, inputs));
+            checksum.add(result.getBarcodeFormat().name());
+            checksum.add(result.getText());
         }
     }
 
