@@ -24,6 +24,12 @@ enum __attribute__((packed)) constant_tag {
     CONSTANT_PACKAGE = 20,
 };
 
+/* Whether ldc or a bootstrap method can take such an entry. */
+static inline bool constant_tag_is_loadable(enum constant_tag tag) {
+    return (tag >= CONSTANT_INTEGER && tag <= CONSTANT_STRING) ||
+           (tag >= CONSTANT_METHOD_HANDLE && tag <= CONSTANT_DYNAMIC);
+}
+
 struct constant_pool {
     struct class *holder;
     const uint8_t *file;     /* The class file, in the holder's arena. */
