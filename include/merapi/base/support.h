@@ -28,6 +28,7 @@
 #define MAY_COLLECT
 /* Implies MAY_COLLECT. On failure an exception is pending and the result is NULL or false. */
 #define MAY_THROW __attribute__((__warn_unused_result__))
+#define UNUSED __attribute__((__unused__)) /* After a parameter that a fixed signature imposes. */
 #define EXPORTED __attribute__((__visibility__("default")))
 #define PRINTF_FORMAT(format_index, first_argument) \
     __attribute__((__format__(__printf__, format_index, first_argument)))

@@ -46,6 +46,7 @@
     X(UNSAFE_CONSTANTS, "jdk/internal/misc/UnsafeConstants") \
     X(NATIVE_LIBRARIES, "jdk/internal/loader/NativeLibraries") \
     X(BUFFER, "java/nio/Buffer") \
+    X(DIRECT_BUFFER, "sun/nio/ch/DirectBuffer") \
     X(DIRECT_BYTE_BUFFER, "java/nio/DirectByteBuffer") \
     X(BOOLEAN, "java/lang/Boolean") \
     X(CHARACTER, "java/lang/Character") \
