@@ -19,6 +19,8 @@
     X(DOUBLE, max_ram_percentage, "MaxRAMPercentage", 25.0, 0, 100, "Default largest heap, as a share of memory") \
     X(DOUBLE, initial_ram_percentage, "InitialRAMPercentage", 1.5625, 0, 100, \
       "Default heap at start, as a share of memory") \
+    X(BOOL, use_transparent_huge_pages, "UseTransparentHugePages", false, false, true, \
+      "Ask for huge pages for the heap; when not given, on for heaps of 128 MB and more") \
     /* Generations */ \
     X(SIZE, new_size, "NewSize", 0, 0, SIZE_MAX, "Size of the young generation at start (-Xmn)") \
     X(SIZE, max_new_size, "MaxNewSize", 0, 0, SIZE_MAX, "Largest size of the young generation (-Xmn)") \
@@ -28,8 +30,19 @@
       "Most young pauses that an object survives before promotion") \
     X(INT, target_survivor_ratio, "TargetSurvivorRatio", 50, 0, 100, \
       "Percentage of a survivor space to fill after a pause") \
+    X(SIZE, pretenure_size_threshold, "PretenureSizeThreshold", 0, 0, SIZE_MAX, \
+      "Objects of this size that miss the thread's buffer are born old; 0 is off") \
+    X(BOOL, use_adaptive_size_policy, "UseAdaptiveSizePolicy", true, false, true, \
+      "Fit survivor spaces and tenuring to the program") \
+    X(INT, gc_time_ratio, "GCTimeRatio", 99, 0, INT32_MAX - 1, \
+      "Goal for the program's time over the pauses'; when not given, it eases as the heap grows") \
+    X(BOOL, use_gc_overhead_limit, "UseGCOverheadLimit", true, false, true, \
+      "Fail allocations when full collections take nearly all the time and free nearly nothing") \
     X(BOOL, use_tlab, "UseTLAB", true, false, true, "Allocate from thread-local buffers") \
     X(SIZE, tlab_size, "TLABSize", 0, 0, GB, "Size of a thread's first allocation buffer") \
+    X(BOOL, resize_tlab, "ResizeTLAB", true, false, true, "Fit each thread's buffer to how much it allocates") \
+    X(INT, tlab_refill_waste_fraction, "TLABRefillWasteFraction", 64, 1, INT32_MAX, \
+      "A buffer is given up when less than one part in this many is left") \
     /* Collectors */ \
     X(BOOL, use_serial_gc, "UseSerialGC", false, false, true, "Collect with one thread") \
     X(BOOL, use_parallel_gc, "UseParallelGC", false, false, true, "Collect with several threads (the default)") \
@@ -49,7 +62,8 @@
     X(BOOL, use_compressed_class_pointers, "UseCompressedClassPointers", true, true, true, \
       "The header holds a scaled class address") \
     X(BOOL, use_compact_object_headers, "UseCompactObjectHeaders", true, true, true, "The header is 8 bytes") \
-    X(INT, object_alignment_in_bytes, "ObjectAlignmentInBytes", 8, 8, 8, "Alignment of objects") \
+    X(INT, object_alignment_in_bytes, "ObjectAlignmentInBytes", 8, 8, 32, \
+      "Alignment of objects; heaps above 30 GB raise it") \
     /* Execution */ \
     X(INT, tiered_stop_at_level, "TieredStopAtLevel", 4, 0, 4, "Highest tier: 0 interprets, 1 to 3 the template JIT") \
     X(INT, compile_threshold, "CompileThreshold", 200, 0, INT32_MAX, "Calls before a method is compiled") \
