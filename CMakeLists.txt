@@ -29,7 +29,7 @@ target_compile_definitions(merapi_settings INTERFACE
     _GNU_SOURCE MERAPI_VERSION="${PROJECT_VERSION}" $<$<BOOL:${MERAPI_CHECKED}>:MERAPI_CHECKED>)
 # Frame pointers chain C frames to Java frames. The heap is read under many types, and Java's integers wrap.
 target_compile_options(merapi_settings INTERFACE
-    -Wall -Wextra -Werror -g -fno-omit-frame-pointer -fno-strict-aliasing -fwrapv -fno-plt
+    -Wall -Wextra -Werror -g -fno-omit-frame-pointer -fno-strict-aliasing -fwrapv -fno-plt -mpopcnt
     "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 target_link_libraries(merapi_settings INTERFACE PkgConfig::URCU dl m pthread)
 if(MERAPI_SANITIZE)

@@ -1,0 +1,138 @@
+/* Allocation beyond the bump in a TLAB, and the collections that it and System.gc() ask for. */
+#include <string.h>
+
+#include "gc/collector.h"
+#include "gc/large_space.h"
+#include "gc/references.h"
+#include "gc/sizing.h"
+#include "gc/tlab.h"
+#include "merapi/base/flags.h"
+#include "merapi/threads/safepoint.h"
+
+enum { STRESS_PAUSES_PER_FULL = 16 };
+
+/* Memory that is the thread's, but not zeroed yet. */
+struct grant {
+    char *start; /* NULL if there was no room. */
+    size_t dirty_size;
+};
+
+static _Atomic uint64_t stress_allocations;
+
+static bool is_pretenured(size_t size) {
+    return flags.pretenure_size_threshold > 0 && size >= flags.pretenure_size_threshold;
+}
+
+/* A young one may overdraw Eden, so that no size is too large to be born young and die cheaply. */
+static struct grant allocate_large(size_t size) {
+    bool is_young = !is_pretenured(size);
+    LOCK_SCOPE(&heap.lock);
+    if (is_young && eden_space.taken >= eden_space.limit)
+        return (struct grant){0};
+    struct large_allocation allocation = large_space_allocate(size, is_young);
+    if (allocation.start && is_young) {
+        eden_space.taken += size;
+        large_space.newborn_bytes += size <= eden_space.limit ? size : 0;
+    }
+    return (struct grant){allocation.start, MIN(allocation.dirty_size, size)};
+}
+
+static char *allocate_old(size_t size) {
+    char *start = collector->allocate_old(size, size).top;
+    if (start)
+        bitmap_claim(heap.live_starts, word_number(start), true);
+    return start;
+}
+
+static bool old_has_room(void) {
+    LOCK_SCOPE(&heap.lock);
+    return !sizing_old_is_full();
+}
+
+/* After a collection, anywhere will do: a full heap may have its last room in an old region. */
+static struct grant try_allocate(struct thread *self, size_t size, bool has_collected) {
+    struct grant grant = {.dirty_size = size};
+    if (!size_is_large(size) && tlab_should_refill(&self->tlab, size)) {
+        grant.start = tlab_refill_and_allocate(&self->tlab, size);
+        if (grant.start || !has_collected)
+            return grant;
+    }
+    if (is_pretenured(size) && !has_collected && !old_has_room())
+        return grant;
+    if (size_is_large(size)) {
+        grant = allocate_large(size);
+    } else {
+        if (!is_pretenured(size))
+            grant.start = space_allocate(&eden_space, size, size).top;
+        if (!grant.start && (has_collected || is_pretenured(size)))
+            grant.start = allocate_old(size);
+    }
+    if (grant.start)
+        self->tlab.retired_bytes += size;
+    return grant;
+}
+
+static void resume_world(struct thread *self) {
+    safepoint_end(self);
+    references_wake_handler();
+    sizing_give_back_memory();
+}
+
+/* Allocates while the world is still stopped, so that no other thread can take what the collection freed. */
+static struct grant collect_and_allocate(struct thread *self, size_t size) {
+    for (enum effort effort = EFFORT_ROUTINE; effort <= EFFORT_LAST_RESORT; effort++) {
+        effort = collector->collect(effort, "Allocation Failure");
+        if (effort != EFFORT_ROUTINE && sizing_is_thrashing())
+            continue;
+        struct grant grant = try_allocate(self, size, true);
+        if (grant.start)
+            return grant;
+    }
+    sizing_forgive_thrashing(); /* The program gets its chance to handle the error. */
+    return (struct grant){0};
+}
+
+/* When Eden fills, every thread finds out at once. The first collects, and the others just try again. */
+MAY_COLLECT static struct grant allocate_slowly(struct thread *self, size_t size) {
+    struct grant grant;
+    do {
+        grant = try_allocate(self, size, false);
+        if (grant.start)
+            return grant;
+    } while (!safepoint_begin_if_first(self, "CollectForAllocation"));
+    grant = collect_and_allocate(self, size);
+    resume_world(self);
+    return grant;
+}
+
+MAY_COLLECT static void collect_now(struct thread *self, enum effort effort, const char *cause) {
+    safepoint_begin(self, "Collect");
+    collector->collect(effort, cause);
+    resume_world(self);
+}
+
+MAY_COLLECT static void count_for_stress(struct thread *self) {
+    uint64_t count = atomic_fetch_add_explicit(&stress_allocations, 1, memory_order_relaxed) + 1;
+    if (count % flags.collect_every != 0)
+        return;
+    bool is_full = count / flags.collect_every % STRESS_PAUSES_PER_FULL == 0;
+    collect_now(self, is_full ? EFFORT_FULL : EFFORT_ROUTINE, "CollectEvery");
+}
+
+struct object *heap_allocate(struct thread *self, size_t size) {
+    ASSERT(size >= OBJECT_HEADER_SIZE && size == object_align(size), "sizes are aligned");
+    struct grant grant = {tlab_allocate(&self->tlab, size), size};
+    if (UNLIKELY(!grant.start)) {
+        if (flags.collect_every > 0)
+            count_for_stress(self);
+        grant = allocate_slowly(self, size);
+        if (!grant.start)
+            return NULL;
+    }
+    return memset(grant.start, 0, grant.dirty_size);
+}
+
+void heap_collect_explicitly(struct thread *self) {
+    if (!flags.disable_explicit_gc)
+        collect_now(self, EFFORT_FULL, "System.gc()");
+}

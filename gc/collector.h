@@ -1,0 +1,28 @@
+/* A collector is an old generation and a policy, behind this table. The regions, the young collector, the marker and
+ * the compactor are shared by all. */
+#pragma once
+#include "gc/spaces.h"
+#include "merapi/gc/statistics.h"
+
+/* How hard a collection tries. An allocation that keeps failing goes through these in order. */
+enum effort { EFFORT_ROUTINE, EFFORT_FULL, EFFORT_LAST_RESORT };
+
+struct collector {
+    const char *name;
+    const char *pause_names[PAUSE_KIND_COUNT]; /* Of the management beans, as are the pools'. */
+    const char *pool_names[HEAP_POOL_COUNT];
+    const char *young_log_name;
+    const char *old_log_name;
+    bool is_parallel;
+    bool adapts_survivors;
+
+    /* Old memory for promotion and pretenuring. Called by many threads at once. The caller sets the start bits. */
+    struct block (*allocate_old)(size_t minimum, size_t desired);
+    void (*give_back_old)(struct block unused); /* At the end of a pause. */
+    /* With the world stopped, runs pauses of at least this effort, and returns the greatest that it made. */
+    enum effort (*collect)(enum effort effort, const char *cause);
+};
+
+extern const struct collector *collector; /* The one that the flags chose. */
+extern const struct collector serial_collector;
+extern const struct collector parallel_collector;

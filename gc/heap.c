@@ -1,0 +1,78 @@
+/* Setting the heap up, and pinning. */
+#include "merapi/gc/heap.h"
+
+#include "gc/collector.h"
+#include "gc/large_space.h"
+#include "gc/references.h"
+#include "gc/root_set.h"
+#include "gc/sizing.h"
+#include "gc/tlab.h"
+#include "merapi/base/flags.h"
+#include "merapi/base/log.h"
+#include "merapi/base/os.h"
+
+enum { PROCESSORS_FULLY_USED = 8 };
+
+const struct collector *collector;
+
+/* Memory bandwidth runs out before processors do, so a big machine gives five workers for every further eight. */
+static uint32_t choose_worker_count(void) {
+    if (!collector->is_parallel)
+        return 1;
+    if (flags.parallel_gc_threads == 0) {
+        int processors = MIN(os_processor_count(), 1024);
+        int further = MAX(processors - PROCESSORS_FULLY_USED, 0);
+        FLAG_SET_ERGONOMIC(parallel_gc_threads, processors - further + further * 5 / 8);
+    }
+    return flags.parallel_gc_threads;
+}
+
+static void thread_attached(struct thread *self) {
+    self->card_table = heap.cards;
+    self->card_summary = heap.card_summary;
+}
+
+static void thread_detaching(struct thread *self) {
+    tlab_retire(&self->tlab);
+}
+
+static void log_configuration(void) {
+    log_info(LOG_GC, "Using %s", collector->name);
+    log_info(LOG_GC_INIT, "CPUs: %d available", os_processor_count());
+    log_info(LOG_GC_INIT, "Memory: %zuM", os_physical_memory() / MB);
+    log_info(LOG_GC_INIT, "Compressed Oops: Enabled (Zero based), Oop shift amount: %u", object_layout.reference_shift);
+    log_info(LOG_GC_INIT, "Heap Region Size: %zuK", heap.region_size / KB);
+    log_info(LOG_GC_INIT, "Heap Initial Capacity: %zuM", heap_committed() / MB);
+    log_info(LOG_GC_INIT, "Heap Max Capacity: %zuM", heap.maximum / MB);
+    log_info(LOG_GC_INIT, "Parallel Workers: %u", workers_count());
+}
+
+void heap_initialize(void) {
+    static const struct thread_observer observer = {thread_attached, thread_detaching};
+    collector = flags.use_serial_gc ? &serial_collector : &parallel_collector;
+    geometry_initialize(sizing_choose_maximum());
+    regions_initialize();
+    large_space_initialize();
+    workers_initialize(choose_worker_count());
+    root_set_initialize();
+    references_initialize();
+    young_initialize();
+    sizing_initialize();
+    statistics_initialize();
+    threads_add_observer(&observer);
+    log_configuration();
+}
+
+/* Relaxed: the safepoint that starts a pause orders these before the collector's loads. */
+void heap_pin(struct object *object) {
+    atomic_fetch_add_explicit(&heap.pins[region_number(object)], 1, memory_order_relaxed);
+}
+
+void heap_unpin(struct object *object) {
+    uint32_t pins = atomic_fetch_sub_explicit(&heap.pins[region_number(object)], 1, memory_order_relaxed);
+    GUARANTEE(pins > 0, "a JNI critical section was released more often than it was entered");
+}
+
+bool heap_contains(const void *address) {
+    return (const char *)address >= heap.base && (const char *)address < heap.end;
+}

@@ -1,0 +1,157 @@
+#include "gc/references.h"
+
+#include "gc/cards.h"
+#include "gc/regions.h"
+#include "gc/side_table.h"
+#include "merapi/base/flags.h"
+#include "merapi/base/log.h"
+#include "merapi/base/vector.h"
+#include "merapi/threads/waiting.h"
+
+enum { STRENGTH_COUNT = STRENGTH_PHANTOM + 1, PREFETCH_DISTANCE = 8, MOST_KEPT_CAPACITY = 4096 };
+
+typedef VECTOR(reference) reference_list;
+
+/* Lists beside the heap, and not through `discovered`, so that settling need not chase pointers. */
+struct discoveries {
+    _Alignas(CACHE_LINE_SIZE) reference_list lists[STRENGTH_COUNT];
+};
+
+static struct discoveries *discoveries; /* For each worker. */
+static bool is_discovering;
+static int64_t oldest_soft_timestamp_kept;
+
+static struct object *pending_head;
+static _Atomic uint32_t pending_signal;
+
+static void visit_pending_head(struct root_visitor *visitor) {
+    root_visit(visitor, &pending_head);
+}
+
+void references_initialize(void) {
+    discoveries = side_table_reserve(workers_count() * sizeof *discoveries);
+    heap_add_strong_roots(visit_pending_head);
+}
+
+/* SoftReference.clock, which get() copies into the reference's timestamp. NULL until the class has a mirror. */
+static int64_t *soft_clock(void) {
+    const struct class *class = object_layout.soft_reference_class;
+    if (!class || !class->mirror || !class_mirror(class))
+        return NULL;
+    return &OBJECT_FIELD(int64_t, class_mirror(class), object_layout.soft_clock_offset);
+}
+
+void references_advance_clock(void) {
+    int64_t *clock = soft_clock();
+    if (clock)
+        *clock = os_uptime_nanos() / NANOS_PER_MILLI;
+}
+
+void references_begin_discovery(bool clears_all_soft) {
+    const int64_t *clock = soft_clock();
+    size_t free_megabytes = (heap.maximum - (heap.occupied - regions_occupied(REGION_EDEN))) / MB;
+    int64_t lifetime = (int64_t)free_megabytes * flags.soft_ref_lru_policy_ms_per_mb;
+    oldest_soft_timestamp_kept = clears_all_soft ? INT64_MAX : (clock ? *clock : 0) - lifetime;
+    is_discovering = true;
+}
+
+bool references_discover(const struct worker *worker, struct object *reference, const struct class *class) {
+    if (!is_discovering || class->strength == STRENGTH_STRONG)
+        return false;
+    if (class->strength == STRENGTH_SOFT &&
+        OBJECT_FIELD(int64_t, reference, object_layout.soft_timestamp_offset) >= oldest_soft_timestamp_kept)
+        return false;
+    if (class->strength == STRENGTH_FINAL && *slot_at(reference, object_layout.reference_next_offset) != 0)
+        return false; /* It is waiting for its finalizer to run. */
+    VECTOR_PUSH(&discoveries[worker->index].lists[class->strength], reference_encode(reference));
+    return true;
+}
+
+static void store(struct object *object, size_t offset, const struct object *value) {
+    *slot_at(object, offset) = reference_encode(value);
+    card_mark(slot_at(object, offset));
+}
+
+static void make_pending(struct object *reference) {
+    store(reference, object_layout.discovered_offset, pending_head);
+    pending_head = reference;
+}
+
+/* Leaves on the list only the references whose referents are dead. */
+static void drop_alive(reference_list *list, const struct reference_tracer *tracer) {
+    size_t dead = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (i + PREFETCH_DISTANCE < list->count)
+            __builtin_prefetch(referent_slot(reference_decode(list->items[i + PREFETCH_DISTANCE])));
+        reference *slot = referent_slot(reference_decode(list->items[i]));
+        if (tracer->is_alive(reference_decode(*slot)))
+            tracer->keep(slot);
+        else
+            list->items[dead++] = list->items[i];
+    }
+    list->count = dead;
+}
+
+static void notify_dead(reference_list *list, enum reference_strength strength, const struct reference_tracer *tracer) {
+    for (size_t i = 0; i < list->count; i++) {
+        struct object *reference = reference_decode(list->items[i]);
+        if (strength == STRENGTH_FINAL) {
+            tracer->keep(referent_slot(reference));
+            store(reference, object_layout.reference_next_offset, reference);
+        } else {
+            *referent_slot(reference) = 0;
+        }
+        make_pending(reference);
+    }
+    list->count = 0;
+    if (list->capacity > MOST_KEPT_CAPACITY)
+        VECTOR_FREE(list);
+}
+
+/* All are judged before any is notified, since keeping one finalizable object may reach another. */
+static size_t settle(enum reference_strength strength, const struct reference_tracer *tracer) {
+    size_t dead = 0;
+    for (uint32_t i = 0; i < workers_count(); i++) {
+        drop_alive(&discoveries[i].lists[strength], tracer);
+        dead += discoveries[i].lists[strength].count;
+    }
+    for (uint32_t i = 0; i < workers_count(); i++)
+        notify_dead(&discoveries[i].lists[strength], strength, tracer);
+    return dead;
+}
+
+void references_settle(const struct reference_tracer *tracer) {
+    is_discovering = false; /* What only a finalizer can reach must still be whole when the finalizer runs. */
+    size_t soft = settle(STRENGTH_SOFT, tracer);
+    size_t weak = settle(STRENGTH_WEAK, tracer);
+    size_t final = settle(STRENGTH_FINAL, tracer);
+    if (final > 0)
+        tracer->finish();
+    size_t phantom = settle(STRENGTH_PHANTOM, tracer);
+    log_debug(LOG_GC_REF, "Made pending: %zu soft, %zu weak, %zu final, %zu phantom", soft, weak, final, phantom);
+}
+
+void references_wake_handler(void) {
+    if (!heap_has_pending_references())
+        return;
+    atomic_fetch_add(&pending_signal, 1);
+    futex_wake(&pending_signal, INT32_MAX);
+}
+
+bool heap_has_pending_references(void) {
+    return __atomic_load_n(&pending_head, __ATOMIC_RELAXED) != NULL;
+}
+
+struct object *heap_take_pending_references(void) {
+    return __atomic_exchange_n(&pending_head, NULL, __ATOMIC_RELAXED);
+}
+
+/* The list changes only in a pause, which cannot come between the test and the read of the signal. */
+void heap_wait_for_pending_references(struct thread *self) {
+    while (!heap_has_pending_references()) {
+        uint32_t signal = atomic_load(&pending_signal);
+        thread_become_blocked(self);
+        futex_wait(&pending_signal, signal, -1);
+        thread_become_running(self);
+    }
+}

@@ -1,0 +1,11 @@
+/* All the roots of the heap, with the world stopped. The strong ones come in groups that workers claim: one for each
+ * provider, and one for each thread. */
+#pragma once
+#include "gc/workers.h"
+#include "merapi/object/roots.h"
+
+void root_set_initialize(void);
+void root_set_reset_claims(struct claims *claims);
+void root_set_visit_group(size_t index, struct root_visitor *visitor);
+/* Objects are already where the visitor says they are, since tables may read them. */
+void root_set_visit_weak(struct root_visitor *visitor);

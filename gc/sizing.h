@@ -1,0 +1,36 @@
+/* How big the generations are. -Xmx is a ceiling and not a target: the young generation grows only while its pauses
+ * take more of the time than the goal allows, the old one gets the headroom that keeps full collections within the
+ * same goal, and memory that the next cycle will not need goes back to the OS.
+ *
+ * The sizes are budgets and not address ranges, so in a full heap the old generation borrows from the young. */
+#pragma once
+#include "gc/young.h"
+
+struct generation_sizes {
+    size_t eden;
+    size_t survivor; /* Of each of the two. */
+    size_t old;
+};
+
+struct pause_facts {
+    int64_t start_nanos;
+    int64_t end_nanos;
+    size_t large_demand; /* Bytes of large objects allocated since the pause before. */
+    size_t old_before;   /* As sizing_old_occupied gave it. */
+};
+
+size_t sizing_choose_maximum(void); /* From the flags and the machine. */
+void sizing_initialize(void);       /* Once the heap is reserved. */
+
+struct generation_sizes sizing_present(void);
+struct generation_sizes sizing_largest(void);
+uint32_t sizing_tenuring_threshold(void);
+size_t sizing_old_occupied(void);
+bool sizing_old_is_full(void);
+/* Full collections, one after another, have taken nearly all the time and freed nearly nothing. */
+bool sizing_is_thrashing(void);
+void sizing_forgive_thrashing(void);
+
+void sizing_after_young_pause(struct pause_facts facts, const struct young_result *result);
+void sizing_after_full_pause(struct pause_facts facts);
+void sizing_give_back_memory(void); /* After the pause, so that the program need not wait for the kernel. */

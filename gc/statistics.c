@@ -1,0 +1,147 @@
+#include "merapi/gc/statistics.h"
+
+#include "gc/collector.h"
+#include "gc/large_space.h"
+#include "gc/sizing.h"
+#include "gc/workers.h"
+#include "merapi/base/arena.h"
+#include "merapi/base/flags.h"
+#include "merapi/base/os.h"
+#include "merapi/code/code_cache.h"
+
+static struct pause_statistics pauses[PAUSE_KIND_COUNT];
+static struct memory_usage peaks[POOL_COUNT]; /* Under the heap's lock. */
+static struct memory_usage after_collection[HEAP_POOL_COUNT];
+static int64_t initial_sizes[POOL_COUNT];
+
+static struct memory_usage usage_of(enum memory_pool pool, size_t used, size_t committed, size_t maximum) {
+    committed = MAX(committed, used);
+    maximum = MAX(maximum, committed);
+    return (struct memory_usage){initial_sizes[pool], (int64_t)used, (int64_t)committed,
+                                 maximum > INT64_MAX ? -1 : (int64_t)maximum};
+}
+
+/* A large object counts as Eden's until its first pause, and as old from then on: it is never in a survivor space. */
+static struct memory_usage heap_pool_usage(enum memory_pool pool) {
+    struct generation_sizes now = sizing_present();
+    struct generation_sizes most = sizing_largest();
+    if (pool == POOL_EDEN)
+        return usage_of(pool, regions_used(REGION_EDEN) + large_space.newborn_bytes, now.eden, most.eden);
+    if (pool == POOL_SURVIVOR)
+        return usage_of(pool, regions_used(REGION_SURVIVOR), now.survivor, most.survivor);
+    size_t large = large_space.old_bytes + large_space.young_bytes - large_space.newborn_bytes;
+    return usage_of(pool, regions_used(REGION_OLD) + large, now.old, most.old);
+}
+
+static struct memory_usage other_pool_usage(enum memory_pool pool) {
+    if (pool == POOL_METASPACE)
+        return usage_of(pool, metaspace_used(), metaspace_committed(), flags.max_metaspace_size);
+    return usage_of(pool, code_cache_used(), code_cache_committed(), code_cache_capacity());
+}
+
+static bool is_heap_pool(enum memory_pool pool) {
+    return (int)pool < HEAP_POOL_COUNT;
+}
+
+struct memory_usage statistics_pool_usage(enum memory_pool pool) {
+    LOCK_SCOPE(&heap.lock);
+    struct memory_usage usage = is_heap_pool(pool) ? heap_pool_usage(pool) : other_pool_usage(pool);
+    struct memory_usage *peak = &peaks[pool];
+    peak->initial = usage.initial;
+    peak->used = MAX(peak->used, usage.used);
+    peak->committed = MAX(peak->committed, usage.committed);
+    peak->maximum = usage.maximum < 0 ? usage.maximum : MAX(peak->maximum, usage.maximum);
+    return usage;
+}
+
+struct memory_usage statistics_pool_peak(enum memory_pool pool) {
+    statistics_pool_usage(pool);
+    LOCK_SCOPE(&heap.lock);
+    return peaks[pool];
+}
+
+void statistics_reset_pool_peak(enum memory_pool pool) {
+    struct memory_usage usage = statistics_pool_usage(pool);
+    LOCK_SCOPE(&heap.lock);
+    peaks[pool] = usage;
+}
+
+struct memory_usage statistics_pool_after_collection(enum memory_pool pool) {
+    return after_collection[pool];
+}
+
+struct memory_usage statistics_total_usage(bool is_heap) {
+    struct memory_usage total = {0};
+    for (enum memory_pool pool = 0; pool < POOL_COUNT; pool++) {
+        if (is_heap_pool(pool) != is_heap)
+            continue;
+        struct memory_usage usage = statistics_pool_usage(pool);
+        total.initial += usage.initial;
+        total.used += usage.used;
+        total.committed += usage.committed;
+        total.maximum = usage.maximum < 0 || total.maximum < 0 ? -1 : total.maximum + usage.maximum;
+    }
+    if (is_heap) { /* The generations borrow from each other, so their limits do not add up. */
+        total.initial = (int64_t)flags.initial_heap_size;
+        total.maximum = (int64_t)heap.maximum;
+        total.committed = MIN(total.committed, total.maximum);
+        total.used = MIN(total.used, total.committed);
+    }
+    return total;
+}
+
+const char *statistics_pool_name(enum memory_pool pool) {
+    if (is_heap_pool(pool))
+        return collector->pool_names[pool];
+    return pool == POOL_METASPACE ? "Metaspace" : "CodeCache";
+}
+
+const char *statistics_pause_name(enum pause_kind kind) {
+    return collector->pause_names[kind];
+}
+
+bool statistics_pause_collects(enum pause_kind kind, enum memory_pool pool) {
+    return is_heap_pool(pool) && (kind == PAUSE_FULL || pool != POOL_OLD);
+}
+
+const struct pause_statistics *statistics_of_pauses(enum pause_kind kind) {
+    return &pauses[kind];
+}
+
+uint32_t statistics_worker_count(void) {
+    return workers_count();
+}
+
+void statistics_initialize(void) {
+    for (enum memory_pool pool = 0; is_heap_pool(pool); pool++) {
+        struct memory_usage usage = heap_pool_usage(pool);
+        initial_sizes[pool] = usage.committed;
+        after_collection[pool] = (struct memory_usage){.initial = usage.committed, .maximum = usage.maximum};
+    }
+}
+
+void statistics_note_pause(enum pause_kind kind, const struct pause_record *record) {
+    pauses[kind].count++;
+    pauses[kind].total_nanos += record->end_nanos - record->start_nanos;
+    pauses[kind].last = *record;
+    for (enum memory_pool pool = 0; is_heap_pool(pool); pool++) {
+        if (statistics_pause_collects(kind, pool))
+            after_collection[pool] = record->after[pool];
+    }
+}
+
+size_t heap_used(void) {
+    return statistics_total_usage(true).used;
+}
+
+size_t heap_committed(void) {
+    return statistics_total_usage(true).committed;
+}
+
+size_t heap_maximum(void) {
+    return heap.maximum;
+}
+
+int64_t heap_millis_since_full_collection(void) {
+    return (os_uptime_nanos() - pauses[PAUSE_FULL].last.end_nanos) / NANOS_PER_MILLI;
+}

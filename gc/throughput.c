@@ -1,0 +1,44 @@
+/* The Serial and Parallel collectors. Their old generation is filled by bumping, and emptied only by compacting the
+ * whole heap. */
+#include "gc/collector.h"
+#include "gc/pause.h"
+#include "gc/sizing.h"
+
+static struct block allocate_old(size_t minimum, size_t desired) {
+    return space_allocate(&old_space, minimum, desired);
+}
+
+static void give_back_old(struct block unused) {
+    space_give_back(&old_space, unused);
+}
+
+static enum effort collect(enum effort effort, const char *cause) {
+    if (effort == EFFORT_ROUTINE && !sizing_old_is_full() && pause_young(cause))
+        return EFFORT_ROUTINE;
+    pause_full(cause, effort == EFFORT_LAST_RESORT);
+    return MAX(effort, EFFORT_FULL);
+}
+
+const struct collector serial_collector = {
+    .name = "Serial",
+    .pause_names = {"Copy", "MarkSweepCompact"},
+    .pool_names = {"Eden Space", "Survivor Space", "Tenured Gen"},
+    .young_log_name = "DefNew",
+    .old_log_name = "Tenured",
+    .allocate_old = allocate_old,
+    .give_back_old = give_back_old,
+    .collect = collect,
+};
+
+const struct collector parallel_collector = {
+    .name = "Parallel",
+    .pause_names = {"PS Scavenge", "PS MarkSweep"},
+    .pool_names = {"PS Eden Space", "PS Survivor Space", "PS Old Gen"},
+    .young_log_name = "PSYoungGen",
+    .old_log_name = "ParOldGen",
+    .is_parallel = true,
+    .adapts_survivors = true,
+    .allocate_old = allocate_old,
+    .give_back_old = give_back_old,
+    .collect = collect,
+};

@@ -1,0 +1,364 @@
+/* A task is the address of a slot that refers to a collected object, or a slice of an array. The object is prefetched
+ * when the task is pushed. Copying is depth first, so objects that were made together stay together.
+ *   [young.forward]  A worker forwards an object first and copies it afterwards. Others use only the new address. */
+#include "gc/young.h"
+
+#include <string.h>
+
+#include "gc/cards.h"
+#include "gc/collector.h"
+#include "gc/large_space.h"
+#include "gc/phases.h"
+#include "gc/references.h"
+#include "gc/root_set.h"
+#include "gc/side_table.h"
+#include "merapi/base/flags.h"
+
+enum {
+    LARGEST_BUFFER = 32 * 1024,
+    LONGEST_INLINE_COPY = 256,
+    COPY_UNIT = 16,
+    STRIPE_WEIGHT = 32,
+    TASKS_BEFORE_DRAINING = 48, /* While scanning cards: enough for prefetches to overlap. */
+    POISON = 0xdb,
+};
+
+enum destination { TO_SURVIVOR, TO_OLD, DESTINATION_COUNT };
+
+/* One worker's part of the pause. */
+struct copier {
+    _Alignas(CACHE_LINE_SIZE) struct root_visitor root_visitor; /* First, so that it leads to the copier. */
+    struct worker *worker;
+    struct block buffers[DESTINATION_COUNT];
+    uint32_t tenuring_threshold;
+    bool is_full[DESTINATION_COUNT];
+    bool has_failed;
+    size_t copied[DESTINATION_COUNT][AGE_COUNT];
+    VECTOR(struct object *) self_forwarded;
+};
+
+static struct copier *copiers;
+static struct claims root_claims;
+static struct claims stripe_claims;
+
+void young_initialize(void) {
+    copiers = side_table_reserve(workers_count() * sizeof *copiers);
+}
+
+static inline bool is_forwarded(uint64_t header) {
+    return (header & HEADER_LOCK_MASK) == HEADER_FORWARDED;
+}
+
+static inline struct object *forwardee(uint64_t header) {
+    return (struct object *)(uintptr_t)(header - HEADER_FORWARDED);
+}
+
+/* Where the object is now, or NULL if no worker has reached it. */
+static inline struct object *location_of(struct object *object, uint64_t header) {
+    if (is_forwarded(header))
+        return forwardee(header);
+    return header & HEADER_SELF_FORWARDED ? object : NULL;
+}
+
+/* On failure `expected` holds the header that another worker left. */
+static inline bool replace_header(const struct copier *copier, struct object *object, uint64_t *expected,
+                                  uint64_t header) {
+    if (copier->worker->is_shared)
+        return atomic_compare_exchange_strong_explicit(&object->header, expected, header, memory_order_relaxed,
+                                                       memory_order_relaxed);
+    atomic_store_explicit(&object->header, header, memory_order_relaxed);
+    return true;
+}
+
+static bool is_alive(struct object *object) {
+    uint8_t traits = traits_of(object);
+    if (traits & TRAIT_COLLECTED)
+        return location_of(object, object_header(object)) != NULL;
+    if (!(traits & TRAIT_LARGE))
+        return true;
+    const struct large_object *large = large_space_find(object);
+    return !large->is_young || large->is_marked;
+}
+
+static ALWAYS_INLINE void push_slots(void *context, reference *from, reference *to) {
+    struct worker *worker = context;
+    uint64_t *top = worker_reserve(worker, to - from);
+    const uint8_t *traits = heap.traits;
+    uint32_t reference_shift = object_layout.reference_shift;
+    uint32_t region_shift = heap.region_shift;
+    while (to-- > from) {
+        uintptr_t address = (uintptr_t)*to << reference_shift;
+        if (traits[address >> region_shift] & (TRAIT_COLLECTED | TRAIT_LARGE)) {
+            __builtin_prefetch((void *)address, 1);
+            *top++ = (uintptr_t)to;
+        }
+    }
+    worker->top = top;
+}
+
+static void push_referent(struct worker *worker, struct object *object, const struct class *class) {
+    reference *slot = referent_slot(object);
+    if (is_alive(reference_decode(*slot)) || !references_discover(worker, object, class))
+        push_slots(worker, slot, slot + 1);
+}
+
+static ALWAYS_INLINE void push_contents(struct worker *worker, struct object *object, const struct class *class) {
+    if (class->kind == CLASS_PRIMITIVE_ARRAY)
+        return;
+    if (UNLIKELY(needs_slicing(object, class))) {
+        worker_push(worker, slice_of_whole(object));
+        return;
+    }
+    if (UNLIKELY(class->kind == CLASS_REFERENCE))
+        push_referent(worker, object, class);
+    slots_walk_strong(object, class, push_slots, worker);
+}
+
+static struct object *forward_to_self(struct copier *copier, struct object *object, uint64_t header) {
+    if (!replace_header(copier, object, &header, header | HEADER_SELF_FORWARDED))
+        return location_of(object, header);
+    VECTOR_PUSH(&copier->self_forwarded, object);
+    atomic_store_explicit(&region_of(object)->is_retained, true, memory_order_relaxed);
+    push_contents(copier->worker, object, header_class(header));
+    return object;
+}
+
+/* Old blocks are whole cards, so that a worker has their words of the start bitmap to itself. */
+static struct block allocate_block(struct copier *copier, enum destination destination, size_t minimum,
+                                   size_t desired) {
+    struct block block = {0};
+    if (copier->is_full[destination])
+        return block;
+    if (destination == TO_SURVIVOR)
+        block = space_allocate(&survivor_space, minimum, desired);
+    else
+        block = collector->allocate_old(align_up(minimum, CARD_SIZE), align_up(desired, CARD_SIZE));
+    copier->is_full[destination] = !block.top;
+    return block;
+}
+
+/* The block to copy into: the worker's buffer, or `own` for an object that would waste too much of a buffer. */
+static struct block *find_room_in(struct copier *copier, enum destination destination, size_t size, struct block *own) {
+    struct block *buffer = &copier->buffers[destination];
+    if (block_size(*buffer) >= size)
+        return buffer;
+    size_t buffer_size = MIN(heap.region_size / 8, (size_t)LARGEST_BUFFER);
+    bool is_apart = size > buffer_size / 8;
+    struct block block = allocate_block(copier, destination, size, is_apart ? size : buffer_size);
+    if (!block.top)
+        return NULL;
+    struct block *room = is_apart ? own : buffer;
+    *room = block;
+    return room;
+}
+
+static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size) {
+    if (UNLIKELY(size > LONGEST_INLINE_COPY)) {
+        memcpy(to, from, size);
+    } else if (size >= COPY_UNIT) {
+        for (size_t offset = OBJECT_HEADER_SIZE; offset + COPY_UNIT < size; offset += COPY_UNIT) {
+            memcpy(to + offset, from + offset, COPY_UNIT);
+            __asm__(""); /* Or the compiler turns the loop back into a call. */
+        }
+        memcpy(to + size - COPY_UNIT, from + size - COPY_UNIT, COPY_UNIT);
+    }
+}
+
+static inline uint32_t header_age(uint64_t header) {
+    return (header >> HEADER_AGE_SHIFT) & HEADER_AGE_MASK;
+}
+
+static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct object *object, uint64_t header,
+                                              size_t size, enum destination destination, struct block *room) {
+    struct object *copy = (struct object *)room->top;
+    if (!replace_header(copier, object, &header, (uintptr_t)copy + HEADER_FORWARDED))
+        return location_of(object, header);
+    room->top += size;
+    copy_bytes((char *)copy, (const char *)object, size);
+    uint32_t age = header_age(header);
+    copier->copied[destination][age] += size;
+    if (destination == TO_OLD)
+        bitmap_set(heap.live_starts, word_number(copy));
+    else if (age < HEADER_AGE_MASK)
+        header += 1 << HEADER_AGE_SHIFT;
+    atomic_store_explicit(&copy->header, header, memory_order_relaxed);
+    push_contents(copier->worker, copy, header_class(header));
+    return copy;
+}
+
+static __attribute__((__noinline__)) struct object *
+copy_slowly(struct copier *copier, struct object *object, uint64_t header, size_t size, enum destination destination) {
+    struct block own;
+    struct block *room = find_room_in(copier, destination, size, &own);
+    if (!room && destination == TO_SURVIVOR) {
+        copier->tenuring_threshold = 0; /* The survivor space has overflowed. */
+        destination = TO_OLD;
+        room = find_room_in(copier, destination, size, &own);
+    }
+    if (room)
+        return copy_into(copier, object, header, size, destination, room);
+    copier->has_failed = true;
+    return forward_to_self(copier, object, header);
+}
+
+/* For an object in a collected region. Returns where it is now. */
+static ALWAYS_INLINE struct object *evacuate(struct copier *copier, struct object *object, uint8_t traits) {
+    uint64_t header = object_header(object);
+    if (is_forwarded(header))
+        return forwardee(header);
+    if (UNLIKELY((header & HEADER_SELF_FORWARDED) | (traits & TRAIT_PINNED)))
+        return header & HEADER_SELF_FORWARDED ? object : forward_to_self(copier, object, header);
+    size_t size = object_size(object, header_class(header));
+    enum destination destination = header_age(header) < copier->tenuring_threshold ? TO_SURVIVOR : TO_OLD;
+    struct block *buffer = &copier->buffers[destination];
+    if (UNLIKELY(block_size(*buffer) < size))
+        return copy_slowly(copier, object, header, size, destination);
+    return copy_into(copier, object, header, size, destination, buffer);
+}
+
+/* Says whether the object will still be young after the pause. */
+static bool keep_large(struct copier *copier, struct object *object) {
+    struct large_object *large = large_space_find(object);
+    if (!large->is_young)
+        return false;
+    if (large_object_claim(large))
+        push_contents(copier->worker, object, object_class(object));
+    return !large->is_promoting;
+}
+
+/* For a slot that push_slots took. If the slot itself is young, marking its card does nothing: [cards.young]. */
+static ALWAYS_INLINE void update_slot(struct copier *copier, reference *slot) {
+    struct object *object = reference_decode(*slot);
+    uint8_t traits = traits_of(object);
+    bool is_young;
+    if (UNLIKELY(traits & TRAIT_LARGE)) {
+        is_young = keep_large(copier, object);
+    } else {
+        object = evacuate(copier, object, traits);
+        *slot = reference_encode(object);
+        is_young = traits_of(object) & TRAIT_YOUNG;
+    }
+    if (is_young)
+        card_mark(slot);
+}
+
+static void drain(struct copier *copier) {
+    struct worker *worker = copier->worker;
+    uint64_t task;
+    while (worker_pop(worker, &task)) {
+        if (UNLIKELY(task_is_slice(task)))
+            slice_walk(worker, task, push_slots, worker);
+        else
+            update_slot(copier, (reference *)task);
+    }
+}
+
+static void visit_root(struct root_visitor *visitor, struct object **slot) {
+    struct copier *copier = (struct copier *)visitor;
+    uint8_t traits = traits_of(*slot);
+    if (traits & TRAIT_COLLECTED)
+        *slot = evacuate(copier, *slot, traits);
+    else if (traits & TRAIT_LARGE)
+        keep_large(copier, *slot);
+}
+
+static void visit_dirty_slots(void *context, reference *from, reference *to) {
+    struct copier *copier = context;
+    if (worker_task_count(copier->worker) >= TASKS_BEFORE_DRAINING)
+        drain(copier);
+    copier->worker->credit -= 1 + (to - from) / 16;
+    push_slots(copier->worker, from, to);
+}
+
+static void work(struct worker *worker) {
+    struct copier *copier = &copiers[worker->index];
+    copier->worker = worker;
+    size_t index;
+    while (worker_claim(worker, &root_claims, &index)) {
+        root_set_visit_group(index, &copier->root_visitor);
+        drain(copier);
+    }
+    while (worker_claim(worker, &stripe_claims, &index))
+        cards_scan_stripe(index, visit_dirty_slots, copier);
+    do {
+        drain(copier);
+    } while (worker_steal(worker));
+}
+
+static void keep_referent(reference *slot) {
+    if (traits_of(reference_decode(*slot)) & (TRAIT_COLLECTED | TRAIT_LARGE))
+        update_slot(&copiers[0], slot);
+}
+
+static void finish_tracing(void) {
+    workers_run(work);
+}
+
+static void visit_weak_root(struct root_visitor *visitor, struct object **slot) {
+    (void)visitor;
+    uint8_t traits = traits_of(*slot);
+    if (traits & TRAIT_COLLECTED)
+        *slot = location_of(*slot, object_header(*slot));
+    else if (traits & TRAIT_LARGE && !is_alive(*slot))
+        *slot = NULL;
+}
+
+static void begin(uint32_t tenuring_threshold) {
+    FOR_EACH_REGION (region) {
+        if (region_is_young(region))
+            region_add_traits(region, is_pinned(region->bottom) ? TRAIT_COLLECTED | TRAIT_PINNED : TRAIT_COLLECTED);
+    }
+    space_reset(&eden_space, NULL);
+    space_reset(&survivor_space, NULL);
+    space_align_to_card(&old_space); /* [cards.stripes] */
+    for (uint32_t i = 0; i < workers_count(); i++)
+        copiers[i] = (struct copier){.root_visitor = {visit_root}, .tenuring_threshold = tenuring_threshold};
+    large_space_begin_young_pause();
+    references_begin_discovery(false);
+    root_set_reset_claims(&root_claims);
+    claims_reset(&stripe_claims, cards_gather_stripes(), STRIPE_WEIGHT);
+}
+
+static void retire_copier(struct copier *copier, struct young_result *result) {
+    space_give_back(&survivor_space, copier->buffers[TO_SURVIVOR]);
+    collector->give_back_old(copier->buffers[TO_OLD]);
+    for (size_t i = 0; i < copier->self_forwarded.count; i++) {
+        struct object *object = copier->self_forwarded.items[i];
+        atomic_store_explicit(&object->header, object_header(object) - HEADER_SELF_FORWARDED, memory_order_relaxed);
+    }
+    VECTOR_FREE(&copier->self_forwarded);
+    for (size_t age = 0; age < AGE_COUNT; age++) {
+        result->survived[age] += copier->copied[TO_SURVIVOR][age];
+        result->promoted[age] += copier->copied[TO_OLD][age];
+    }
+    result->has_failed |= copier->has_failed;
+}
+
+static void release_collected_regions(void) {
+    FOR_EACH_REGION (region) {
+        if (!(traits_of(region->bottom) & TRAIT_COLLECTED))
+            continue;
+        if (!region->is_retained && (flags.collect_every > 0 || flags.verify_after_gc))
+            memset(region->bottom, POISON, region_used(region)); /* So that a stale pointer fails at once. */
+        region_set_kind(region, region->is_retained ? REGION_SURVIVOR : REGION_FREE);
+    }
+}
+
+void young_collect(uint32_t tenuring_threshold, struct young_result *result) {
+    static const struct reference_tracer tracer = {is_alive, keep_referent, finish_tracing};
+    begin(tenuring_threshold);
+    phase_end("Prepare");
+    workers_run(work);
+    phase_end("Scavenge");
+    references_settle(&tracer);
+    phase_end("Reference Processing");
+    root_set_visit_weak(&(struct root_visitor){visit_weak_root});
+    phase_end("Weak Processing");
+
+    *result = (struct young_result){0};
+    for (uint32_t i = 0; i < workers_count(); i++)
+        retire_copier(&copiers[i], result);
+    release_collected_regions();
+    large_space_end_young_pause();
+    phase_end("Free Regions");
+}

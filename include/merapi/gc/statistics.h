@@ -1,0 +1,46 @@
+/* What the management beans show of memory and collections. The caller is THREAD_RUNNING, so no pause is under way. */
+#pragma once
+#include "merapi/base/support.h"
+
+enum memory_pool { POOL_EDEN, POOL_SURVIVOR, POOL_OLD, POOL_METASPACE, POOL_CODE_CACHE, POOL_COUNT };
+enum { HEAP_POOL_COUNT = POOL_OLD + 1 };
+
+enum pause_kind { PAUSE_YOUNG, PAUSE_FULL, PAUSE_KIND_COUNT };
+
+/* In bytes, with used <= committed <= maximum. A heap pool's committed size is what it may fill before a collection;
+ * the OS provides only the pages that have been touched. */
+struct memory_usage {
+    int64_t initial;
+    int64_t used;
+    int64_t committed;
+    int64_t maximum; /* -1 if there is no limit. */
+};
+
+struct pause_record {
+    int64_t start_nanos; /* Of uptime. */
+    int64_t end_nanos;
+    struct memory_usage before[POOL_COUNT];
+    struct memory_usage after[POOL_COUNT];
+};
+
+struct pause_statistics {
+    int64_t count;
+    int64_t total_nanos;
+    struct pause_record last;
+};
+
+const char *statistics_pool_name(enum memory_pool pool);
+struct memory_usage statistics_pool_usage(enum memory_pool pool);
+struct memory_usage statistics_pool_peak(enum memory_pool pool);
+void statistics_reset_pool_peak(enum memory_pool pool);
+struct memory_usage statistics_pool_after_collection(enum memory_pool pool); /* Of a heap pool. */
+struct memory_usage statistics_total_usage(bool is_heap);
+
+const char *statistics_pause_name(enum pause_kind kind);
+bool statistics_pause_collects(enum pause_kind kind, enum memory_pool pool);
+const struct pause_statistics *statistics_of_pauses(enum pause_kind kind); /* Changes at the next safepoint. */
+uint32_t statistics_worker_count(void);
+
+/* For the collector, with the world stopped. */
+void statistics_initialize(void);
+void statistics_note_pause(enum pause_kind kind, const struct pause_record *record);
