@@ -24,6 +24,7 @@ foreach(source IN LISTS test_sources)
 
     add_executable(${program} EXCLUDE_FROM_ALL "${test_root}/${source}")
     target_link_libraries(${program} PRIVATE $<TARGET_NAME_IF_EXISTS:${support}> merapi_archive PkgConfig::CMOCKA Zydis)
+    target_link_libraries(${program} PRIVATE base_test_support) # Every test may use test/unit/base/fixtures.h.
     # Position-independent, as the launcher is, which leaves the low addresses to Metaspace and the heap.
     target_link_options(${program} PRIVATE -pie)
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)

@@ -16,10 +16,10 @@ enum { CARD_SHIFT = 9, CARD_SUMMARY_SHIFT = 16, CARD_CLEAN = 0, CARD_DIRTY = 1 }
 
 static inline void heap_mark_card(struct thread *self, const void *address) {
     uint8_t *card = &self->card_table[(uintptr_t)address >> CARD_SHIFT];
-    if (*card == CARD_DIRTY)
+    if (__atomic_load_n(card, __ATOMIC_RELAXED) == CARD_DIRTY)
         return;
-    *card = CARD_DIRTY;
-    self->card_summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT] = CARD_DIRTY;
+    __atomic_store_n(card, CARD_DIRTY, __ATOMIC_RELAXED);
+    __atomic_store_n(&self->card_summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT], CARD_DIRTY, __ATOMIC_RELAXED);
 }
 
 static inline void heap_store_reference(struct thread *self, struct object *object, size_t offset,
