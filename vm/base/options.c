@@ -124,6 +124,14 @@ static bool apply_flag(const struct match *match) {
     return option_flags_apply(match->parser, match->text ? match->text : match->value);
 }
 
+enum { VERIFY_NONE, VERIFY_REMOTE, VERIFY_ALL };
+
+static bool set_verification(const struct match *match) {
+    const char *remote = match->number == VERIFY_NONE ? "-BytecodeVerificationRemote" : "+BytecodeVerificationRemote";
+    const char *local = match->number == VERIFY_ALL ? "+BytecodeVerificationLocal" : "-BytecodeVerificationLocal";
+    return option_flags_apply(match->parser, remote) && option_flags_apply(match->parser, local);
+}
+
 static bool parse_size(const struct match *match, uint64_t *size) {
     return words_parse_size(match->value, size) ||
            option_parser_fail(match->parser, "Invalid size '%s': give bytes, or a whole number with k, m, g or t",
@@ -279,6 +287,10 @@ static const struct rule rules[] = {
     {"-Xcomp", set_execution_mode, .number = EXECUTION_COMPILED},
     {"--enable-preview", .apply = enable_preview},
     {"--finalization=*", .apply = set_finalization},
+    {"-Xverify", set_verification, .number = VERIFY_ALL},
+    {"-Xverify:all", set_verification, .number = VERIFY_ALL},
+    {"-Xverify:remote", set_verification, .number = VERIFY_REMOTE},
+    {"-Xverify:none", set_verification, .number = VERIFY_NONE},
 
     {"--module-path=*", set_property, .text = "jdk.module.path"},
     {"--upgrade-module-path=*", set_property, .text = "jdk.module.upgrade.path"},
@@ -327,10 +339,6 @@ static const struct rule rules[] = {
     {"-Xshare:off", .apply = accept},
 
     {"-Xshare:on", .apply = accept_inert},
-    {"-Xverify", .apply = accept_inert},
-    {"-Xverify:all", .apply = accept_inert},
-    {"-Xverify:remote", .apply = accept_inert},
-    {"-Xverify:none", .apply = accept_inert},
     {"-Xcheck:jni", .apply = accept_inert},
     {"-Xnoclassgc", .apply = accept_inert},
     {"-Xdebug", .apply = accept_inert},

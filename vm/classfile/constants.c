@@ -214,7 +214,6 @@ bool parse_constant_pool(struct parser *parser) {
         .offsets = offsets,
         .resolved = arena_allocate(parser->arena, count * sizeof(uint32_t)),
         .count = count,
-        .is_trusted = parser->options->is_trusted,
     };
     parser->notes = memory_allocate_zeroed(count * sizeof(struct text_note));
     return !parser->is_checking || parser->module_tag || check_entries(parser);

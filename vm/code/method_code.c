@@ -24,14 +24,16 @@ const uint8_t *method_code_attributes(const struct method *method) {
     return table + 2 + (size_t)read_u2(table) * HANDLER_SIZE;
 }
 
+struct exception_handler method_code_handler(const struct method *method, uint32_t position) {
+    const uint8_t *row = handler_table(method) + 2 + (size_t)position * HANDLER_SIZE;
+    return (struct exception_handler){read_u2(row), read_u2(row + 2), read_u2(row + 4), read_u2(row + 6)};
+}
+
 struct method_code method_code_view(const struct method *method, struct scratch *scratch) {
-    const uint8_t *table = handler_table(method);
-    uint32_t count = read_u2(table);
-    struct exception_handler *handlers = count ? scratch_allocate(scratch, count * sizeof(*handlers)) : NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *row = table + 2 + (size_t)i * HANDLER_SIZE;
-        handlers[i] = (struct exception_handler){read_u2(row), read_u2(row + 2), read_u2(row + 4), read_u2(row + 6)};
-    }
+    uint32_t count = read_u2(handler_table(method));
+    struct exception_handler *handlers = count && scratch ? scratch_allocate(scratch, count * sizeof(*handlers)) : NULL;
+    for (uint32_t i = 0; handlers && i < count; i++)
+        handlers[i] = method_code_handler(method, i);
     return (struct method_code){
         .bytes = method->code + CODE_BYTES,
         .handlers = handlers,

@@ -52,9 +52,10 @@ struct body {
 
 /* Reads the Code attribute of a method that has one, inlining subroutines. Never fails: linking has checked it. */
 struct method_code method_code_read(const struct method *method);
-/* The same as it lies in the class file, with the handlers in `scratch`. */
+/* The same as it lies in the class file, with the handlers in `scratch`, or only counted if that is NULL. */
 struct scratch;
 struct method_code method_code_view(const struct method *method, struct scratch *scratch);
+struct exception_handler method_code_handler(const struct method *method, uint32_t position);
 const uint8_t *method_code_attributes(const struct method *method); /* The Code attribute's own table. */
 /* Whether method_code_read can inline the method's subroutines within its limits. The code has been verified. */
 bool method_code_is_readable(const struct method *method);

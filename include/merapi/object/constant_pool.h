@@ -41,7 +41,6 @@ struct constant_pool {
     uint16_t count;
     uint16_t bootstrap_count;
     uint16_t this_index; /* The class entry of the holder itself. */
-    bool is_trusted;     /* The file is from the JDK's own image. */
 };
 
 enum { RESOLUTION_FAILED = 1 };
