@@ -47,40 +47,7 @@ void feature_bind_natives(void) {
     X(NeedsClassInitBarrierForCDS)              \
     X(DefineArchivedModules)                    \
     X(DumpClassListToFile)                      \
-    X(DumpDynamicArchive)                       \
-    /* libverify, which only a VM would load */ \
-    X(FindClassFromClass)                       \
-    X(IsInterface)                              \
-    X(IsSameClassPackage)                       \
-    X(IsConstructorIx)                          \
-    X(IsVMGeneratedMethodIx)                    \
-    X(ReleaseUTF)                               \
-    X(GetClassNameUTF)                          \
-    X(GetClassCPEntriesCount)                   \
-    X(GetClassCPTypes)                          \
-    X(GetClassFieldsCount)                      \
-    X(GetClassMethodsCount)                     \
-    X(GetFieldIxModifiers)                      \
-    X(GetCPClassNameUTF)                        \
-    X(GetCPFieldClassNameUTF)                   \
-    X(GetCPFieldModifiers)                      \
-    X(GetCPFieldSignatureUTF)                   \
-    X(GetCPMethodClassNameUTF)                  \
-    X(GetCPMethodModifiers)                     \
-    X(GetCPMethodNameUTF)                       \
-    X(GetCPMethodSignatureUTF)                  \
-    X(GetMethodIxArgsSize)                      \
-    X(GetMethodIxByteCode)                      \
-    X(GetMethodIxByteCodeLength)                \
-    X(GetMethodIxExceptionIndexes)              \
-    X(GetMethodIxExceptionTableEntry)           \
-    X(GetMethodIxExceptionTableLength)          \
-    X(GetMethodIxExceptionsCount)               \
-    X(GetMethodIxLocalsCount)                   \
-    X(GetMethodIxMaxStack)                      \
-    X(GetMethodIxModifiers)                     \
-    X(GetMethodIxNameUTF)                       \
-    X(GetMethodIxSignatureUTF)
+    X(DumpDynamicArchive)
 
 #define DEFINE_ABSENT_ENTRY(name)                  \
     JNIEXPORT void JVM_##name(void) {              \

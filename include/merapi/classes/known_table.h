@@ -12,6 +12,9 @@
     X(MODULE, "java/lang/Module") \
     X(THREAD, "java/lang/Thread") \
     X(FIELD_HOLDER, "java/lang/Thread$FieldHolder") \
+    X(BASE_VIRTUAL_THREAD, "java/lang/BaseVirtualThread") \
+    X(SHUTDOWN, "java/lang/Shutdown") \
+    X(SIGNAL, "jdk/internal/misc/Signal") \
     X(THREAD_GROUP, "java/lang/ThreadGroup") \
     X(THROWABLE, "java/lang/Throwable") \
     X(STACK_TRACE_ELEMENT, "java/lang/StackTraceElement") \
@@ -120,6 +123,7 @@
     X(CLASS_LOADER, PARALLEL_LOCK_MAP, "parallelLockMap") \
     X(MODULE, LOADER, "loader") \
     X(MODULE, NAME, "name") \
+    X(THREAD, SCOPED_VALUE_BINDINGS, "scopedValueBindings") \
     X(THREAD, EETOP, "eetop") \
     X(THREAD, TID, "tid") \
     X(THREAD, NAME, "name") \
@@ -254,4 +258,12 @@
     X(METHOD_HANDLE_NATIVES, LINK_CONSTANT, "linkDynamicConstant", NULL) \
     X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite", NULL) \
     X(METHOD_HANDLE_NATIVES, LINK_METHOD, "linkMethod", NULL) \
+    X(THREAD, NAMED_INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
+    X(THREAD, UNNAMED_INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V") \
+    X(THREAD, EXIT, "exit", NULL) \
+    X(THREAD, DISPATCH_UNCAUGHT, "dispatchUncaughtException", NULL) \
+    X(THREAD_GROUP, SYSTEM_INIT, "<init>", "()V") \
+    X(THREAD_GROUP, INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
+    X(SHUTDOWN, SHUTDOWN, "shutdown", NULL) \
+    X(SIGNAL, DISPATCH, "dispatch", NULL) \
     X(THREAD, RUN, "run", "()V")

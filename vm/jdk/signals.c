@@ -1,0 +1,24 @@
+/* Signals and halting, for the class library. */
+#include "merapi/runtime/signals.h"
+
+#include "merapi/runtime/shutdown.h"
+#include "vm/jdk/entry.h"
+
+JNIEXPORT void *JVM_RegisterSignal(jint number, void *handler) {
+    return (void *)signal_register(number, (intptr_t)handler);
+}
+
+JNIEXPORT jboolean JVM_RaiseSignal(jint number) {
+    return signal_raise(number);
+}
+
+JNIEXPORT jint JVM_FindSignal(const char *name) {
+    return signal_find(name);
+}
+
+JNIEXPORT void JVM_BeforeHalt(void) {
+}
+
+JNIEXPORT void JVM_Halt(jint status) {
+    shutdown_halt(vm_enter((JNIEnv *)thread_current()), status);
+}
