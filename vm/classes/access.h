@@ -2,7 +2,6 @@
 #pragma once
 #include "merapi/classes/resolution.h"
 
-MAY_THROW bool check_class_access(struct thread *self, const struct class *accessor, const struct class *class);
 MAY_THROW bool check_field_access(struct thread *self, const struct member_request *request, const struct field *field);
 MAY_THROW bool check_method_access(struct thread *self, const struct member_request *request,
                                    const struct method *method);

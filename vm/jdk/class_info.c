@@ -12,7 +12,7 @@ enum {
         ACC_PUBLIC | ACC_FINAL | ACC_SUPER | ACC_INTERFACE | ACC_ABSTRACT | ACC_SYNTHETIC | ACC_ANNOTATION | ACC_ENUM,
 };
 
-static struct attribute class_attribute(const struct class *class, enum reflected_attribute name) {
+static struct attribute class_attribute(const struct class *class, enum attribute_kind name) {
     return reflection_attribute(class, class->attributes, name);
 }
 
@@ -55,13 +55,13 @@ JNIEXPORT jstring JNICALL JVM_GetClassSignature(JNIEnv *env, jclass mirror) {
 JNIEXPORT jbyteArray JNICALL JVM_GetClassAnnotations(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    return jni_local(self, reflection_attribute_bytes(self, class, class->attributes, REFLECTED_ANNOTATIONS));
+    return jni_local(self, reflection_attribute_bytes(self, class, class->attributes, ATTRIBUTE_ANNOTATIONS));
 }
 
 JNIEXPORT jbyteArray JNICALL JVM_GetClassTypeAnnotations(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    return jni_local(self, reflection_attribute_bytes(self, class, class->attributes, REFLECTED_TYPE_ANNOTATIONS));
+    return jni_local(self, reflection_attribute_bytes(self, class, class->attributes, ATTRIBUTE_TYPE_ANNOTATIONS));
 }
 
 /* Lists of classes */
@@ -107,7 +107,7 @@ MAY_THROW static bool append_resolvable(struct thread *self, struct class_list *
 JNIEXPORT jobjectArray JNICALL JVM_GetPermittedSubclasses(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    struct attribute permitted = class_attribute(class, REFLECTED_PERMITTED_SUBCLASSES);
+    struct attribute permitted = class_attribute(class, ATTRIBUTE_PERMITTED_SUBCLASSES);
     CLASS_LIST(list);
     if (!permitted.bytes || !append_resolvable(self, &list, class, permitted))
         return NULL;
@@ -135,7 +135,7 @@ JNIEXPORT jobjectArray JNICALL JVM_GetNestMembers(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     struct class *host = nest_host(self, jni_class(mirror));
     CLASS_LIST(claimed);
-    if (!host || !append_resolvable(self, &claimed, host, class_attribute(host, REFLECTED_NEST_MEMBERS)))
+    if (!host || !append_resolvable(self, &claimed, host, class_attribute(host, ATTRIBUTE_NEST_MEMBERS)))
         return NULL;
     CLASS_LIST(members);
     VECTOR_PUSH(&members.classes, host);
@@ -171,7 +171,7 @@ static bool pool_names_class(const struct constant_pool *pool, uint16_t index, c
 
 /* What `lister` says about `inner`; all zero if nothing. */
 static struct inner_entry find_inner_entry(const struct class *lister, const struct class *inner) {
-    struct attribute inner_classes = class_attribute(lister, REFLECTED_INNER_CLASSES);
+    struct attribute inner_classes = class_attribute(lister, ATTRIBUTE_INNER_CLASSES);
     for (uint16_t i = 0; i < attribute_item_count(inner_classes); i++) {
         struct inner_entry entry = inner_entry_at(inner_classes, i);
         if (pool_names_class(lister->pool, entry.inner, inner))
@@ -201,7 +201,7 @@ MAY_THROW static bool check_outer_agrees(struct thread *self, const struct class
 JNIEXPORT jobjectArray JNICALL JVM_GetDeclaredClasses(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    struct attribute inner_classes = class_attribute(class, REFLECTED_INNER_CLASSES);
+    struct attribute inner_classes = class_attribute(class, ATTRIBUTE_INNER_CLASSES);
     CLASS_LIST(members);
     for (uint16_t i = 0; i < attribute_item_count(inner_classes); i++) {
         struct inner_entry entry = inner_entry_at(inner_classes, i);
@@ -219,7 +219,7 @@ JNIEXPORT jclass JNICALL JVM_GetDeclaringClass(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
     struct inner_entry entry = find_inner_entry(class, class);
-    struct attribute enclosing = class_attribute(class, REFLECTED_ENCLOSING_METHOD);
+    struct attribute enclosing = class_attribute(class, ATTRIBUTE_ENCLOSING_METHOD);
     bool is_member = entry.outer != 0;
     if (!entry.inner || (!is_member && !enclosing.bytes))
         return NULL;
@@ -256,7 +256,7 @@ MAY_THROW static struct object *enclosing_method_info(struct thread *self, struc
 JNIEXPORT jobjectArray JNICALL JVM_GetEnclosingMethodInfo(JNIEnv *env, jclass mirror) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    struct attribute enclosing = class_attribute(class, REFLECTED_ENCLOSING_METHOD);
+    struct attribute enclosing = class_attribute(class, ATTRIBUTE_ENCLOSING_METHOD);
     return enclosing.bytes ? jni_local(self, enclosing_method_info(self, class->pool, enclosing.bytes)) : NULL;
 }
 

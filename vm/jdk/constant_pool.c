@@ -22,7 +22,7 @@ enum {
 /* The pool, if its entry has one of the tags. */
 MAY_THROW static struct constant_pool *checked_pool(struct thread *self, jobject holder, jint index, uint32_t tags) {
     struct constant_pool *pool = jni_class(holder)->pool;
-    if (index <= 0 || index >= pool->count) {
+    if (index < 0 || index >= pool->count) {
         throw_new(self, KNOWN_ILLEGAL_ARGUMENT_EXCEPTION, "Constant pool index out of bounds");
         return NULL;
     }
@@ -87,8 +87,8 @@ POOL_ACCESSOR(jstring, UTF8At) {
     const struct constant_pool *pool = checked_pool(self, holder, index, TAG(UTF8));
     if (!pool)
         return NULL;
-    const uint8_t *entry = pool_entry(pool, index);
-    return jni_local(self, string_from_utf8(self, (const char *)entry + 2, read_u2(entry)));
+    struct pool_text text = pool_text(pool, index);
+    return jni_local(self, string_from_utf8(self, text.bytes, text.length));
 }
 
 /* Unless it may load, it gives NULL with nothing pending for a class that is not loaded. */
@@ -164,7 +164,7 @@ POOL_ACCESSOR(jint, ClassRefIndexAt) {
 POOL_ACCESSOR(jint, NameAndTypeRefIndexAt) {
     VM_ENTRY(env);
     const struct constant_pool *pool = checked_pool(self, holder, index, MEMBER_TAGS | TAG(INVOKE_DYNAMIC));
-    return pool ? read_u2(pool_entry(pool, index) + 2) : 0;
+    return pool ? pool_second_index(pool, index) : 0;
 }
 
 MAY_THROW static jobjectArray local_string_array(struct thread *self, const struct symbol *const *texts, size_t count) {
@@ -191,7 +191,7 @@ POOL_ACCESSOR(jobjectArray, NameAndTypeRefInfoAt) {
     const struct constant_pool *pool = checked_pool(self, holder, index, TAG(NAME_AND_TYPE));
     if (!pool)
         return NULL;
-    const uint8_t *entry = pool_entry(pool, index);
-    const struct symbol *texts[] = {pool_utf8(pool, read_u2(entry)), pool_utf8(pool, read_u2(entry + 2))};
+    const struct symbol *texts[] = {pool_utf8(pool, pool_first_index(pool, index)),
+                                    pool_utf8(pool, pool_second_index(pool, index))};
     return local_string_array(self, texts, ARRAY_LENGTH(texts));
 }

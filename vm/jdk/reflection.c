@@ -105,7 +105,7 @@ MAY_THROW static struct object *parameter_new(struct thread *self, struct handle
 MAY_COLLECT static struct object *method_parameters(struct thread *self, struct handle executable) {
     HANDLE_SCOPE(self);
     const struct method *method = reflection_to_method(handle_get(executable));
-    const uint8_t *bytes = reflection_attribute(method->holder, method->attributes, REFLECTED_METHOD_PARAMETERS).bytes;
+    const uint8_t *bytes = reflection_attribute(method->holder, method->attributes, ATTRIBUTE_PARAMETERS).bytes;
     if (!bytes)
         return NULL;
     int32_t count = bytes[0];
@@ -129,14 +129,14 @@ JNIEXPORT jbyteArray JNICALL JVM_GetMethodTypeAnnotations(JNIEnv *env, jobject e
     VM_ENTRY(env);
     const struct method *method = reflection_to_method(jni_object(executable));
     return jni_local(self,
-                     reflection_attribute_bytes(self, method->holder, method->attributes, REFLECTED_TYPE_ANNOTATIONS));
+                     reflection_attribute_bytes(self, method->holder, method->attributes, ATTRIBUTE_TYPE_ANNOTATIONS));
 }
 
 JNIEXPORT jbyteArray JNICALL JVM_GetFieldTypeAnnotations(JNIEnv *env, jobject reflected) {
     VM_ENTRY(env);
     const struct field *field = reflection_to_field(jni_object(reflected));
     return jni_local(self,
-                     reflection_attribute_bytes(self, field->holder, field->attributes, REFLECTED_TYPE_ANNOTATIONS));
+                     reflection_attribute_bytes(self, field->holder, field->attributes, ATTRIBUTE_TYPE_ANNOTATIONS));
 }
 
 /* `entry` is a name index, a descriptor index and an attribute table. */
@@ -159,16 +159,16 @@ MAY_THROW static struct object *record_component_new(struct thread *self, struct
                      field_store_result(self, component, FIELD_RECORD_COMPONENT_SIGNATURE,
                                         reflection_signature(self, class, table)) &&
                      field_store_result(self, component, FIELD_RECORD_COMPONENT_ANNOTATIONS,
-                                        reflection_attribute_bytes(self, class, table, REFLECTED_ANNOTATIONS)) &&
+                                        reflection_attribute_bytes(self, class, table, ATTRIBUTE_ANNOTATIONS)) &&
                      field_store_result(self, component, FIELD_RECORD_COMPONENT_TYPE_ANNOTATIONS,
-                                        reflection_attribute_bytes(self, class, table, REFLECTED_TYPE_ANNOTATIONS));
+                                        reflection_attribute_bytes(self, class, table, ATTRIBUTE_TYPE_ANNOTATIONS));
     return is_filled ? handle_get(component) : NULL;
 }
 
 /* NULL with nothing pending if the class has no Record attribute. */
 MAY_COLLECT static struct object *record_components(struct thread *self, struct class *class) {
     HANDLE_SCOPE(self);
-    struct attribute record = reflection_attribute(class, class->attributes, REFLECTED_RECORD);
+    struct attribute record = reflection_attribute(class, class->attributes, ATTRIBUTE_RECORD);
     if (!record.bytes || !class_link(self, class))
         return NULL;
     int32_t count = attribute_item_count(record);

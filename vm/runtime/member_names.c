@@ -138,11 +138,16 @@ static const struct symbol *type_descriptor(const struct object *type) {
     return symbol_intern(descriptor.bytes, descriptor.length);
 }
 
-MAY_COLLECT static void throw_about_method(struct thread *self, enum known_class error, const char *prefix,
-                                           const struct method *method) {
+MAY_COLLECT static void throw_static_mismatch(struct thread *self, enum reference_kind kind,
+                                              const struct method *method) {
+    const char *expectation = "Expected instance not static";
+    if (kind == REFERENCE_INVOKE_STATIC)
+        expectation = "Expected static";
+    else if (kind == REFERENCE_INVOKE_VIRTUAL)
+        expectation = "Expecting non-static";
     TEXT(name);
     method_append_name(&name, method);
-    throw_new(self, error, "%s'%s'", prefix, text_string(&name));
+    throw_new(self, KNOWN_INCOMPATIBLE_CLASS_CHANGE_ERROR, "%s method '%s'", expectation, text_string(&name));
 }
 
 MAY_COLLECT static void throw_unresolvable(struct thread *self, enum reference_kind kind) {
@@ -161,9 +166,7 @@ MAY_THROW static struct method *resolve_for_kind(struct thread *self, const stru
     if (!method)
         return NULL;
     if (method_is_static(method) != (kind == REFERENCE_INVOKE_STATIC)) {
-        throw_about_method(self, KNOWN_INCOMPATIBLE_CLASS_CHANGE_ERROR,
-                           method_is_static(method) ? "Expecting non-static method " : "Expected static method ",
-                           method);
+        throw_static_mismatch(self, kind, method);
         return NULL;
     }
     if (method_is_signature_polymorphic(method)) {
@@ -172,11 +175,6 @@ MAY_THROW static struct method *resolve_for_kind(struct thread *self, const stru
         if (!linker)
             throw_unresolvable(self, kind);
         return linker;
-    }
-    if (method->name == SYMBOL(INIT) && method->holder != request->class) {
-        struct method missing = {.holder = request->class, .name = method->name, .descriptor = method->descriptor};
-        throw_about_method(self, KNOWN_NO_SUCH_METHOD_ERROR, "", &missing);
-        return NULL;
     }
     if (kind != REFERENCE_INVOKE_SPECIAL)
         return method;

@@ -5,7 +5,6 @@
 #include "merapi/base/text.h"
 #include "merapi/classes/calls.h"
 #include "merapi/classes/loading.h"
-#include "merapi/classes/modules.h"
 #include "merapi/classes/resolution.h"
 #include "merapi/runtime/library_objects.h"
 #include "merapi/runtime/member_names.h"
@@ -38,26 +37,10 @@ static bool hold(struct thread *self, struct handle *handle, struct object *resu
 
 /* Types */
 
-MAY_THROW static bool check_type_access(struct thread *self, const struct class *accessor, const struct class *type) {
-    while (type->component)
-        type = type->component;
-    if (type->kind == CLASS_PRIMITIVE || class_is_accessible(accessor, type))
-        return true;
-    TEXT(message);
-    text_append(&message, "failed to access class ");
-    class_append_name(&message, type);
-    text_append(&message, " from class ");
-    class_append_name(&message, accessor);
-    text_append(&message, " (");
-    classes_append_places(&message, type, accessor);
-    throw_new(self, KNOWN_ILLEGAL_ACCESS_ERROR, "%s)", text_string(&message));
-    return false;
-}
-
 /* The Class of a field descriptor, resolved as if the accessor's pool had named it. */
 MAY_THROW static struct object *field_type(struct thread *self, const struct class *accessor, const char *descriptor) {
     struct class *type = class_load_descriptor(self, accessor->loader, descriptor);
-    return type && check_type_access(self, accessor, type) ? class_mirror(type) : NULL;
+    return type && check_class_access(self, accessor, type) ? class_mirror(type) : NULL;
 }
 
 MAY_THROW static struct object *method_type(struct thread *self, const struct class *accessor,
@@ -67,7 +50,7 @@ MAY_THROW static struct object *method_type(struct thread *self, const struct cl
     if (!hold(self, &parameters, reflection_parameter_types(self, accessor->loader, descriptor)))
         return NULL;
     for (int32_t i = 0; i < array_length(handle_get(parameters)); i++) {
-        if (!check_type_access(self, accessor, mirror_class(array_load(handle_get(parameters), i))))
+        if (!check_class_access(self, accessor, mirror_class(array_load(handle_get(parameters), i))))
             return NULL;
     }
     struct object *result = field_type(self, accessor, descriptor_result(descriptor->text));
@@ -178,7 +161,7 @@ MAY_THROW static struct object *run_bootstrap(struct thread *self, struct consta
 
 MAY_THROW static struct object *dynamic_constant(struct thread *self, struct constant_pool *pool, uint16_t index) {
     /* A constant that is among its own arguments recurses through here without ever entering Java code. */
-    if ((uintptr_t)__builtin_frame_address(0) < self->stack_limit) {
+    if (stack_is_exhausted(self)) {
         throw_stack_overflow(self);
         return NULL;
     }
@@ -203,7 +186,7 @@ MAY_THROW static struct object *make_constant(struct thread *self, struct consta
     case CONSTANT_DOUBLE:
         return boxed_number(self, pool, index, TYPE_DOUBLE);
     case CONSTANT_METHOD_TYPE:
-        return method_type(self, pool->holder, pool_utf8(pool, read_u2(pool_entry(pool, index))));
+        return method_type(self, pool->holder, pool_utf8(pool, pool_first_index(pool, index)));
     case CONSTANT_METHOD_HANDLE:
         return method_handle_constant(self, pool, index);
     case CONSTANT_DYNAMIC:

@@ -36,30 +36,22 @@ struct executable_layout {
 static const struct executable_layout method_layout = EXECUTABLE_LAYOUT(METHOD);
 static const struct executable_layout constructor_layout = EXECUTABLE_LAYOUT(CONSTRUCTOR);
 
-#define AS_ATTRIBUTE_INFO(name, text, version) [REFLECTED_##name] = {text, version},
-static const struct {
-    const char *name;
-    uint16_t first_version;
-} reflected_attributes[] = {FOR_EACH_REFLECTED_ATTRIBUTE(AS_ATTRIBUTE_INFO)};
-
-struct attribute reflection_attribute(const struct class *class, const uint8_t *table, enum reflected_attribute name) {
-    if (!table || class->major_version < reflected_attributes[name].first_version)
-        return (struct attribute){0};
-    return attribute_find(class->pool, table, reflected_attributes[name].name);
+struct attribute reflection_attribute(const struct class *class, const uint8_t *table, enum attribute_kind name) {
+    return attribute_find(class->pool, table, attribute_table[name].name);
 }
 
 struct object *reflection_attribute_bytes(struct thread *self, const struct class *class, const uint8_t *table,
-                                          enum reflected_attribute name) {
+                                          enum attribute_kind name) {
     struct attribute attribute = reflection_attribute(class, table, name);
     return attribute.bytes ? byte_array_from(self, attribute.bytes, attribute.length) : NULL;
 }
 
 struct object *reflection_signature(struct thread *self, const struct class *class, const uint8_t *table) {
-    struct attribute attribute = reflection_attribute(class, table, REFLECTED_SIGNATURE);
+    struct attribute attribute = reflection_attribute(class, table, ATTRIBUTE_SIGNATURE);
     if (!attribute.bytes)
         return NULL;
-    const struct symbol *signature = pool_utf8(class->pool, read_u2(attribute.bytes));
-    return string_from_utf8(self, signature->text, signature->length);
+    struct pool_text signature = pool_text(class->pool, read_u2(attribute.bytes));
+    return string_from_utf8(self, signature.bytes, signature.length);
 }
 
 struct object *reflection_class_name(struct thread *self, struct class *class) {
@@ -78,7 +70,7 @@ struct object *reflection_class_name(struct thread *self, struct class *class) {
 
 bool class_is_record(const struct class *class) {
     return (class->access & ACC_FINAL) && class->super == known_classes[KNOWN_RECORD] &&
-           reflection_attribute(class, class->attributes, REFLECTED_RECORD).bytes;
+           reflection_attribute(class, class->attributes, ATTRIBUTE_RECORD).bytes;
 }
 
 bool field_is_trusted_final(const struct field *field) {
@@ -107,7 +99,7 @@ struct object *reflection_parameter_types(struct thread *self, struct loader *lo
 MAY_THROW static struct object *exception_types(struct thread *self, const struct method *method) {
     HANDLE_SCOPE(self);
     struct class *holder = method->holder;
-    struct attribute thrown = reflection_attribute(holder, method->attributes, REFLECTED_EXCEPTIONS);
+    struct attribute thrown = reflection_attribute(holder, method->attributes, ATTRIBUTE_EXCEPTIONS);
     int32_t count = attribute_item_count(thrown);
     struct handle types = handle_new(self, array_new_of(self, known_class(KNOWN_CLASS), count));
     if (!handle_get(types))
@@ -122,7 +114,7 @@ MAY_THROW static struct object *exception_types(struct thread *self, const struc
 }
 
 MAY_THROW static bool store_attribute(struct thread *self, struct handle executable, enum known_field field,
-                                      const struct method *method, enum reflected_attribute name) {
+                                      const struct method *method, enum attribute_kind name) {
     return field_store_result(self, executable, field,
                               reflection_attribute_bytes(self, method->holder, method->attributes, name));
 }
@@ -139,8 +131,8 @@ MAY_THROW static bool fill_executable(struct thread *self, struct handle executa
            field_store_result(self, executable, layout->exception_types, exception_types(self, method)) &&
            field_store_result(self, executable, layout->signature,
                               reflection_signature(self, holder, method->attributes)) &&
-           store_attribute(self, executable, layout->annotations, method, REFLECTED_ANNOTATIONS) &&
-           store_attribute(self, executable, layout->parameter_annotations, method, REFLECTED_PARAMETER_ANNOTATIONS);
+           store_attribute(self, executable, layout->annotations, method, ATTRIBUTE_ANNOTATIONS) &&
+           store_attribute(self, executable, layout->parameter_annotations, method, ATTRIBUTE_PARAMETER_ANNOTATIONS);
 }
 
 /* What a Method has and a Constructor has not. */
@@ -149,7 +141,7 @@ MAY_THROW static bool fill_method(struct thread *self, struct handle executable,
     return field_store_result(self, executable, FIELD_METHOD_NAME, string_from_symbol(self, method->name)) &&
            field_store_result(self, executable, FIELD_METHOD_RETURN_TYPE,
                               mirror_or_null(class_load_descriptor(self, method->holder->loader, result))) &&
-           store_attribute(self, executable, FIELD_METHOD_ANNOTATION_DEFAULT, method, REFLECTED_ANNOTATION_DEFAULT);
+           store_attribute(self, executable, FIELD_METHOD_ANNOTATION_DEFAULT, method, ATTRIBUTE_ANNOTATION_DEFAULT);
 }
 
 struct object *reflection_from_method(struct thread *self, struct method *method) {
@@ -180,7 +172,7 @@ struct object *reflection_from_field(struct thread *self, struct field *field) {
         field_store_result(self, result, FIELD_FIELD_SIGNATURE,
                            reflection_signature(self, holder, field->attributes)) &&
         field_store_result(self, result, FIELD_FIELD_ANNOTATIONS,
-                           reflection_attribute_bytes(self, holder, field->attributes, REFLECTED_ANNOTATIONS));
+                           reflection_attribute_bytes(self, holder, field->attributes, ATTRIBUTE_ANNOTATIONS));
     return is_filled ? handle_get(result) : NULL;
 }
 

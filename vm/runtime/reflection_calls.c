@@ -2,7 +2,7 @@
  * for what they cannot call, such as a method with 255 argument slots. */
 #include "merapi/classes/calls.h"
 #include "merapi/classes/loading.h"
-#include "merapi/runtime/library_objects.h"
+#include "merapi/classes/objects.h"
 #include "merapi/runtime/reflection.h"
 
 enum { MAX_ARGUMENTS = 255 };
@@ -40,17 +40,6 @@ MAY_THROW static bool unpack_arguments(struct thread *self, const struct object 
     return true;
 }
 
-/* The pending exception is the wrapper's `target`, which is not Throwable.cause. */
-MAY_COLLECT static void throw_invocation_target(struct thread *self) {
-    HANDLE_SCOPE(self);
-    struct handle target = handle_new(self, exception_take(self));
-    struct handle wrapper = handle_new(self, library_object_new(self, KNOWN_INVOCATION_TARGET_EXCEPTION));
-    if (handle_get(wrapper) &&
-        call_method(self, known_method(METHOD_INVOCATION_TARGET_EXCEPTION_INIT),
-                    ARGUMENTS({.object = handle_get(wrapper)}, {.object = handle_get(target)}), NULL))
-        self->pending_exception = handle_get(wrapper);
-}
-
 MAY_THROW static bool check_receiver(struct thread *self, const struct class *holder, const struct object *receiver) {
     if (object_is_instance(receiver, holder))
         return true;
@@ -76,7 +65,7 @@ bool reflection_invoke(struct thread *self, struct handle method, struct handle 
 
     union value value;
     if (!(is_static ? call_method(self, target, values + 1, &value) : call_virtual(self, target, values, &value))) {
-        throw_invocation_target(self);
+        throw_wrapping(self, KNOWN_INVOCATION_TARGET_EXCEPTION, NULL);
         return false;
     }
     if (target->result_type == TYPE_VOID)
@@ -102,7 +91,7 @@ struct object *reflection_construct(struct thread *self, struct handle construct
                           values + 1))
         return NULL;
     if (!call_method(self, target, values, NULL)) {
-        throw_invocation_target(self);
+        throw_wrapping(self, KNOWN_INVOCATION_TARGET_EXCEPTION, NULL);
         return NULL;
     }
     return handle_get(instance);

@@ -251,7 +251,6 @@
     X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V") \
     X(FINALIZER, REGISTER, "register", NULL) \
     X(METHOD, INVOKE, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;") \
-    X(INVOCATION_TARGET_EXCEPTION, INIT, "<init>", "(Ljava/lang/Throwable;)V") \
     X(FRAME_STREAM, DO_STACK_WALK, "doStackWalk", NULL) \
     X(METHOD_HANDLE_NATIVES, FIND_TYPE, "findMethodHandleType", NULL) \
     X(METHOD_HANDLE_NATIVES, LINK_HANDLE, "linkMethodHandleConstant", NULL) \

@@ -40,5 +40,6 @@ MAY_COLLECT void throw_class_cast(struct thread *self, struct class *from, struc
 
 bool method_is_signature_polymorphic(const struct method *method);
 bool class_is_accessible(const struct class *accessor, const struct class *class);
+MAY_THROW bool check_class_access(struct thread *self, const struct class *accessor, const struct class *class);
 bool classes_share_package(const struct class *first, const struct class *second);
 MAY_THROW struct class *class_nest_host(struct thread *self, struct class *class);

@@ -1,6 +1,7 @@
 /* Core reflection: the objects of java.lang.reflect that stand for members, and calls through them. Such an object
  * names its member by its class and `slot`, the member's place in class->methods or class->fields. */
 #pragma once
+#include "merapi/object/attribute_table.h"
 #include "merapi/object/constant_pool.h"
 #include "merapi/threads/thread.h"
 
@@ -23,29 +24,11 @@ MAY_THROW struct object *reflection_construct(struct thread *self, struct handle
 /* The class's name as getName gives it: interned, and kept in Class.name. */
 MAY_THROW struct object *reflection_class_name(struct thread *self, struct class *class);
 
-/* The attributes that reflection reads. A class file older than an attribute may use its name for anything. */
-#define FOR_EACH_REFLECTED_ATTRIBUTE(X) /* name, attribute name, first major version */ \
-    X(EXCEPTIONS, "Exceptions", 45)                                                     \
-    X(INNER_CLASSES, "InnerClasses", 45)                                                \
-    X(METHOD_PARAMETERS, "MethodParameters", 45)                                        \
-    X(ANNOTATION_DEFAULT, "AnnotationDefault", 49)                                      \
-    X(ANNOTATIONS, "RuntimeVisibleAnnotations", 49)                                     \
-    X(ENCLOSING_METHOD, "EnclosingMethod", 49)                                          \
-    X(PARAMETER_ANNOTATIONS, "RuntimeVisibleParameterAnnotations", 49)                  \
-    X(SIGNATURE, "Signature", 49)                                                       \
-    X(TYPE_ANNOTATIONS, "RuntimeVisibleTypeAnnotations", 49)                            \
-    X(NEST_MEMBERS, "NestMembers", 55)                                                  \
-    X(RECORD, "Record", 60)                                                             \
-    X(PERMITTED_SUBCLASSES, "PermittedSubclasses", 61)
-
-#define AS_REFLECTED_ATTRIBUTE(name, text, version) REFLECTED_##name,
-enum reflected_attribute { FOR_EACH_REFLECTED_ATTRIBUTE(AS_REFLECTED_ATTRIBUTE) };
-
 /* `table` is the attribute table of the class, or of one of its members or record components. Arrays and primitives
  * have none. The last two give NULL with nothing pending if there is no such attribute. */
-struct attribute reflection_attribute(const struct class *class, const uint8_t *table, enum reflected_attribute name);
+struct attribute reflection_attribute(const struct class *class, const uint8_t *table, enum attribute_kind name);
 MAY_COLLECT struct object *reflection_attribute_bytes(struct thread *self, const struct class *class,
-                                                      const uint8_t *table, enum reflected_attribute name);
+                                                      const uint8_t *table, enum attribute_kind name);
 MAY_COLLECT struct object *reflection_signature(struct thread *self, const struct class *class, const uint8_t *table);
 
 /* For an attribute that is a count and then that many two-byte items. */
