@@ -79,6 +79,7 @@ static void start_draft(struct class *draft, struct class_record *record, const 
         .pool = parsed->pool,
         .attributes = parsed->attributes,
         .source_file = parsed->source_file,
+        .arena = job->group->arena,
         .package = package_for_class(loader, parsed->name),
         .record = record,
         .interface_count = parsed->interface_count,
@@ -88,6 +89,7 @@ static void start_draft(struct class *draft, struct class_record *record, const 
         .major_version = parsed->major_version,
         .minor_version = parsed->minor_version,
     };
+    class_index_methods(draft);
     if (job->known != KNOWN_CLASS_COUNT)
         draft->added_field_count = known_added_fields(job->known, parsed->fields + parsed->field_count);
     if (parsed->interface_count > 0)

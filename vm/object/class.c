@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "merapi/base/arena.h"
 #include "merapi/base/text.h"
+
+enum { FEWEST_INDEXED_METHODS = 8 };
 
 const void *method_first_entry;
 
@@ -20,8 +23,39 @@ bool class_is_subtype(const struct class *class, const struct class *super) {
     return false;
 }
 
+/* The index is a power of two in size, and less than half full. */
+static uint32_t index_mask(const struct class *class) {
+    return UINT32_MAX >> (__builtin_clz(class->method_count) - 1);
+}
+
+/* The method's slot, or else the empty one where it would go. */
+static uint32_t index_slot(const struct class *class, const struct symbol *name, const struct symbol *descriptor) {
+    uint32_t mask = index_mask(class);
+    uint64_t key = (uintptr_t)name * 31 + (uintptr_t)descriptor;
+    uint32_t slot = (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 32) & mask;
+    for (; class->method_index[slot] != 0; slot = (slot + 1) & mask) {
+        const struct method *method = &class->methods[class->method_index[slot] - 1];
+        if (method->name == name && method->descriptor == descriptor)
+            break;
+    }
+    return slot;
+}
+
+void class_index_methods(struct class *class) {
+    if (class->method_count < FEWEST_INDEXED_METHODS)
+        return;
+    uint16_t *index = arena_allocate(class->arena, ((size_t)index_mask(class) + 1) * sizeof *index);
+    class->method_index = index;
+    for (int i = 0; i < class->method_count; i++)
+        index[index_slot(class, class->methods[i].name, class->methods[i].descriptor)] = (uint16_t)(i + 1);
+}
+
 struct method *class_find_method(const struct class *class, const struct symbol *name,
                                  const struct symbol *descriptor) {
+    if (class->method_index) {
+        uint16_t place = class->method_index[index_slot(class, name, descriptor)];
+        return place ? &class->methods[place - 1] : NULL;
+    }
     for (struct method *method = class->methods; method < class->methods + class->method_count; method++)
         if (method->name == name && method->descriptor == descriptor)
             return method;

@@ -166,11 +166,12 @@ struct class {
     const struct itable_entry *itable; /* Every interface, direct or not; ends in a NULL interface. */
     _Atomic(struct thread *) initializing_thread;
 
-    const struct symbol *name; /* In internal form: java/lang/String, [I. */
-    struct class *super;       /* As getSuperclass sees it, but Object for an interface. */
-    struct class **interfaces; /* The direct ones. */
-    struct field *fields;      /* In class file order, then those that the VM added. */
-    struct method *methods;    /* In class file order. */
+    const struct symbol *name;    /* In internal form: java/lang/String, [I. */
+    struct class *super;          /* As getSuperclass sees it, but Object for an interface. */
+    struct class **interfaces;    /* The direct ones. */
+    struct field *fields;         /* In class file order, then those that the VM added. */
+    struct method *methods;       /* In class file order. */
+    const uint16_t *method_index; /* A hash table of places in `methods`, counted from 1; NULL if they are few. */
     struct constant_pool *pool;
     const uint8_t *attributes; /* In the class file, at attributes_count. */
     const struct symbol *source_file;
@@ -212,6 +213,8 @@ static inline bool method_is_static(const struct method *method) {
 }
 
 bool class_is_subtype(const struct class *class, const struct class *super);
+
+void class_index_methods(struct class *class); /* Makes class_find_method take constant time. */
 
 /* Members that the class itself declares; NULL if there is none. */
 struct method *class_find_method(const struct class *class, const struct symbol *name, const struct symbol *descriptor);
