@@ -62,8 +62,8 @@ static MAY_THROW struct class *find_nest_host(struct thread *self, struct class 
     if (!host) {
         if (exception_is(self, KNOWN_VIRTUAL_MACHINE_ERROR))
             return NULL;
-        message_append(&error, "Nest host resolution of %C with host %N failed: ", class,
-                       pool_class_name(class->pool, host_index));
+        message_append(&error, "Nest host resolution of %C with host %s failed: ", class,
+                       pool_class_name(class->pool, host_index)->text);
         throwable_append_summary(&error, exception_take(self));
     } else if (classes_share_package(class, host) &&
                lists_class(host, attribute_find(host->pool, host->attributes, "NestMembers"), class)) {

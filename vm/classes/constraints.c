@@ -73,6 +73,15 @@ static bool impose(const struct symbol *name, struct loader *first, struct loade
     return true;
 }
 
+/* The class name that starts at `start` in the descriptor, or the array type whose element it is. */
+static const struct symbol *type_around(const struct symbol *descriptor, const char *start, const struct symbol *name) {
+    const char *letter = start - 1;
+    const char *first = letter;
+    while (first > descriptor->text && first[-1] == '[')
+        first--;
+    return first == letter ? name : symbol_intern(first, (size_t)(descriptor_skip(first) - first));
+}
+
 const struct symbol *constraints_impose(const struct symbol *descriptor, struct loader *first, struct loader *second) {
     if (first == second)
         return NULL;
@@ -84,7 +93,7 @@ const struct symbol *constraints_impose(const struct symbol *descriptor, struct 
             continue;
         const struct symbol *name = symbol_intern(start, (size_t)(text - start));
         if (!impose(name, first, second))
-            return name;
+            return type_around(descriptor, start, name);
     }
     return NULL;
 }

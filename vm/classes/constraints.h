@@ -2,7 +2,7 @@
 #pragma once
 #include "merapi/object/class.h"
 
-/* Constrains every class name in a field or method descriptor. Returns one that the loaders disagree on, or NULL. */
+/* Constrains every class name in a field or method descriptor. Returns a type that they disagree on, or NULL. */
 const struct symbol *constraints_impose(const struct symbol *descriptor, struct loader *first, struct loader *second);
 
 /* The loader is about to record `class`. Returns the class that it is bound to by that name, which is `class` unless

@@ -15,6 +15,7 @@ struct layout {
     struct class *class;
     VECTOR(struct field_gap) gaps;
     uint32_t end;
+    uint32_t last_field_end; /* Before `end` if padding comes last. */
     bool fills_gaps;
 };
 
@@ -58,6 +59,7 @@ static uint32_t take(struct layout *layout, uint32_t size) {
         add_gap(layout, offset + size, gap_end);
     } else {
         layout->end = offset + size;
+        layout->last_field_end = layout->end;
     }
     add_gap(layout, start, offset);
     return offset;
@@ -147,6 +149,7 @@ static void compute_reference_runs(struct class *class) {
 
 static void start_after(struct layout *layout, const struct class_record *super) {
     layout->end = super->fields_end;
+    layout->last_field_end = super->fields_end;
     for (uint32_t i = 0; i < super->gap_count; i++)
         VECTOR_PUSH(&layout->gaps, super->gaps[i]);
     if (super->has_contended_fields)
@@ -163,7 +166,8 @@ static void place_plain_fields(struct layout *layout) {
 }
 
 void layout_instance_fields(struct class *class, bool is_contended) {
-    struct layout layout = {.class = class, .end = OBJECT_HEADER_SIZE, .fills_gaps = true};
+    struct layout layout = {
+        .class = class, .end = OBJECT_HEADER_SIZE, .last_field_end = OBJECT_HEADER_SIZE, .fills_gaps = true};
     if (class->super)
         start_after(&layout, class->super->record);
     if (is_contended)
@@ -177,7 +181,7 @@ void layout_instance_fields(struct class *class, bool is_contended) {
     }
 
     struct class_record *record = class->record;
-    record->fields_end = layout.end;
+    record->fields_end = layout.last_field_end;
     record->has_contended_fields = !layout.fills_gaps;
     record->gap_count = (uint32_t)layout.gaps.count;
     if (record->gap_count > 0)

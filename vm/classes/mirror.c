@@ -23,17 +23,13 @@ static uint16_t declared_modifiers(const struct class *class) {
     return class->access & MODIFIER_MASK;
 }
 
-uint16_t class_modifiers(const struct class *class) {
-    return KNOWN_VALUE(uint16_t, class_mirror(class), CLASS_MODIFIERS);
-}
-
 static uint16_t compute_modifiers(const struct class *class) {
     if (class->pool)
         return declared_modifiers(class);
     if (!class->component)
         return class->access;
-    uint16_t visibility = class_modifiers(class->component) & (ACC_PUBLIC | ACC_PROTECTED | ACC_PRIVATE);
-    return visibility | ACC_ABSTRACT | ACC_FINAL;
+    uint16_t of_component = KNOWN_VALUE(uint16_t, class_mirror(class->component), CLASS_MODIFIERS);
+    return (of_component & (ACC_PUBLIC | ACC_PROTECTED | ACC_PRIVATE)) | ACC_ABSTRACT | ACC_FINAL;
 }
 
 bool mirror_create(struct thread *self, struct class *class, struct handle protection_domain,

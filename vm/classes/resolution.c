@@ -78,6 +78,11 @@ struct field *resolve_field_named(struct thread *self, const struct member_reque
     return check_field_access(self, request, field) && constrain_field(self, request->accessor, field) ? field : NULL;
 }
 
+/* Only as much of a method as a message needs. */
+static struct method named_method(const struct member_request *request) {
+    return (struct method){.holder = request->class, .name = request->name, .descriptor = request->descriptor};
+}
+
 static MAY_THROW bool constrain_method(struct thread *self, const struct member_request *request,
                                        const struct method *method) {
     struct class *accessor = request->accessor;
@@ -85,7 +90,7 @@ static MAY_THROW bool constrain_method(struct thread *self, const struct member_
     const struct symbol *type = constraints_impose(method->descriptor, accessor->loader, holder->loader);
     if (!type)
         return true;
-    struct method named = {.holder = request->class, .name = request->name, .descriptor = request->descriptor};
+    struct method named = named_method(request);
     throw_message(self, KNOWN_LINKAGE_ERROR,
                   "loader constraint violation: when resolving %smethod '%M' the class loader %L of the current class, "
                   "%s, and the class loader %L for the method's defining class, %s, have different Class objects for "
@@ -101,7 +106,7 @@ static MAY_THROW struct method *find_named_method(struct thread *self, const str
         method = lookup_polymorphic_method(request->class, request->name);
     if (method && (method->name != SYMBOL(INIT) || method->holder == request->class))
         return method;
-    struct method named = {.holder = request->class, .name = request->name, .descriptor = request->descriptor};
+    struct method named = named_method(request);
     if (method) /* Constructors are not inherited. */
         throw_message(self, KNOWN_NO_SUCH_METHOD_ERROR, "%C: method '%S' not found", request->class, &named);
     else
@@ -109,13 +114,22 @@ static MAY_THROW struct method *find_named_method(struct thread *self, const str
     return NULL;
 }
 
+static void throw_wrong_reference_kind(struct thread *self, const struct member_request *request) {
+    bool is_interface = class_is_interface(request->class);
+    const struct method *method = lookup_method(request->class, request->name, request->descriptor);
+    struct method named = named_method(request);
+    if (method && method_is_static(method))
+        throw_message(self, KNOWN_INCOMPATIBLE_CLASS_CHANGE_ERROR, "Method '%M' must be %sMethodref constant", &named,
+                      is_interface ? "Interface" : "");
+    else
+        throw_message(self, KNOWN_INCOMPATIBLE_CLASS_CHANGE_ERROR, "Found %s %C, but %s was expected",
+                      is_interface ? "interface" : "class", request->class, is_interface ? "class" : "interface");
+}
+
 struct method *resolve_method_named(struct thread *self, const struct member_request *request,
                                     bool is_interface_reference) {
     if (class_is_interface(request->class) != is_interface_reference) {
-        throw_message(self, KNOWN_INCOMPATIBLE_CLASS_CHANGE_ERROR,
-                      is_interface_reference ? "Found class %C, but interface was expected"
-                                             : "Found interface %C, but class was expected",
-                      request->class);
+        throw_wrong_reference_kind(self, request);
         return NULL;
     }
     struct method *method = find_named_method(self, request);

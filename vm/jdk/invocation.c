@@ -152,9 +152,9 @@ static struct thread *start_vm(void) {
     struct thread *self = thread_attach();
     symbol_table_initialize();
     string_table_initialize();
+    classes_initialize(self, properties_java_home()); /* First: it is what notices another JDK's library. */
     natives_initialize(properties_java_home());
     bind_natives();
-    classes_initialize(self, properties_java_home());
     boot_class_library(self);
     return self;
 }

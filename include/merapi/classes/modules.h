@@ -21,6 +21,3 @@ bool loader_is_built_in(const struct loader *loader); /* The boot, platform or a
 /* "a.B is in module m of loader 'app'", and the same of two classes, joined if they are in one module. */
 void class_append_place(struct text *out, const struct class *class);
 void classes_append_places(struct text *out, const struct class *first, const struct class *second);
-
-/* As Class.getModifiers gives them, which for a nested class is from InnerClasses. */
-uint16_t class_modifiers(const struct class *class);
