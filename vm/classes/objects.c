@@ -47,14 +47,18 @@ struct object *object_instantiate(struct thread *self, struct class *class) {
     return object_new(self, class);
 }
 
-MAY_THROW static bool check_length(struct thread *self, int32_t length) {
-    if (UNLIKELY(length < 0))
-        throw_new(self, KNOWN_NEGATIVE_ARRAY_SIZE_EXCEPTION, "%d", length);
-    return length >= 0;
+bool array_check_lengths(struct thread *self, uint32_t dimensions, const int32_t *lengths) {
+    for (uint32_t i = 0; i < dimensions; i++) {
+        if (UNLIKELY(lengths[i] < 0)) {
+            throw_new(self, KNOWN_NEGATIVE_ARRAY_SIZE_EXCEPTION, "%d", lengths[i]);
+            return false;
+        }
+    }
+    return true;
 }
 
 struct object *array_new(struct thread *self, struct class *array_class, int32_t length) {
-    if (!check_length(self, length))
+    if (!array_check_lengths(self, 1, &length))
         return NULL;
     if (UNLIKELY(length > ARRAY_MAX_LENGTH)) {
         throw_out_of_memory(self, "Requested array size exceeds VM limit");
@@ -90,9 +94,8 @@ MAY_THROW static struct object *array_new_nested(struct thread *self, struct cla
 
 struct object *array_new_multi(struct thread *self, struct class *array_class, uint32_t dimensions,
                                const int32_t *lengths) {
-    for (uint32_t i = 0; i < dimensions; i++) /* Also those that an empty dimension leaves unused. */
-        if (!check_length(self, lengths[i]))
-            return NULL;
+    if (!array_check_lengths(self, dimensions, lengths)) /* Also those that an empty dimension leaves unused. */
+        return NULL;
     return array_new_nested(self, array_class, dimensions, lengths);
 }
 

@@ -113,8 +113,11 @@ JNIEXPORT void JVM_SetPrimitiveArrayElement(JNIEnv *env, jobject array, jint ind
         store_primitive(self, array, index, (enum type)type, (union value){.j = value.j});
 }
 
-/* The class with that many more dimensions than the component has. */
-MAY_THROW static struct class *array_class_of(struct thread *self, struct class *component, int32_t dimensions) {
+/* The class with that many more dimensions than the component has. A negative length is reported first. */
+MAY_THROW static struct class *array_class_of(struct thread *self, struct class *component, int32_t dimensions,
+                                              const int32_t *lengths) {
+    if (!array_check_lengths(self, (uint32_t)dimensions, lengths))
+        return NULL;
     bool is_void = component == primitive_class(TYPE_VOID);
     if (is_void || strspn(component->name->text, "[") + (size_t)dimensions > MAX_DIMENSIONS) {
         throw_plain(self, KNOWN_ILLEGAL_ARGUMENT_EXCEPTION);
@@ -131,11 +134,7 @@ JNIEXPORT jobject JVM_NewArray(JNIEnv *env, jclass component, jint length) {
         throw_plain(self, KNOWN_NULL_POINTER_EXCEPTION);
         return NULL;
     }
-    if (length < 0) {
-        throw_new(self, KNOWN_NEGATIVE_ARRAY_SIZE_EXCEPTION, "%d", length);
-        return NULL;
-    }
-    struct class *class = array_class_of(self, jni_class(component), 1);
+    struct class *class = array_class_of(self, jni_class(component), 1, &length);
     return class ? jni_local(self, array_new(self, class, length)) : NULL;
 }
 
@@ -147,11 +146,11 @@ JNIEXPORT jobject JVM_NewMultiArray(JNIEnv *env, jclass component, jintArray dim
     }
     int32_t count = array_length(jni_object(dimensions));
     if (count == 0 || count > MAX_DIMENSIONS) {
-        throw_illegal_argument(self, "Wrong number of dimensions");
+        throw_plain(self, KNOWN_ILLEGAL_ARGUMENT_EXCEPTION);
         return NULL;
     }
     int32_t lengths[MAX_DIMENSIONS];
     memcpy(lengths, array_elements(jni_object(dimensions)), (size_t)count * sizeof(*lengths));
-    struct class *class = array_class_of(self, jni_class(component), count);
+    struct class *class = array_class_of(self, jni_class(component), count, lengths);
     return class ? jni_local(self, array_new_multi(self, class, (uint32_t)count, lengths)) : NULL;
 }

@@ -118,7 +118,6 @@ static void set_region(JNIEnv *env, jarray array, jsize start, jsize count, cons
         memcpy(region, buffer, size_of_elements(jni_object(array), count));
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): ctype is a type. */
 #define DEFINE_ARRAY_FUNCTIONS(Type, ctype, member, type)                                                        \
     static jarray new_##ctype##_array(JNIEnv *env, jsize length) {                                               \
         return new_primitive_array(env, type, length);                                                           \
@@ -135,7 +134,6 @@ static void set_region(JNIEnv *env, jarray array, jsize start, jsize count, cons
     static void set_##ctype##_region(JNIEnv *env, jarray array, jsize start, jsize count, const ctype *buffer) { \
         set_region(env, array, start, count, buffer);                                                            \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 FOR_EACH_JNI_PRIMITIVE(DEFINE_ARRAY_FUNCTIONS)
 
 static void *get_critical(JNIEnv *env, jarray array, jboolean *is_copy) {

@@ -4,10 +4,7 @@
 
 static jstring new_string(JNIEnv *env, const jchar *units, jsize length) {
     VM_ENTRY(env);
-    if (length >= 0)
-        return jni_local(self, string_from_utf16(self, units, length));
-    throw_new(self, KNOWN_NEGATIVE_ARRAY_SIZE_EXCEPTION, "%d", length);
-    return NULL;
+    return array_check_lengths(self, 1, &length) ? jni_local(self, string_from_utf16(self, units, length)) : NULL;
 }
 
 static jstring new_string_utf(JNIEnv *env, const char *text) {

@@ -13,6 +13,8 @@ MAY_THROW struct object *array_new(struct thread *self, struct class *array_clas
 MAY_THROW struct object *array_new_of(struct thread *self, struct class *component, int32_t length);
 MAY_THROW struct object *array_new_multi(struct thread *self, struct class *array_class, uint32_t dimensions,
                                          const int32_t *lengths);
+/* Throws NegativeArraySizeException for the first that is negative, as the functions above do. */
+MAY_THROW bool array_check_lengths(struct thread *self, uint32_t dimensions, const int32_t *lengths);
 MAY_THROW struct object *byte_array_from(struct thread *self, const void *bytes, size_t length);
 
 /* Text is modified UTF-8; four-byte sequences and stray bytes from native code are tolerated. */
