@@ -52,3 +52,4 @@ set_target_properties(jvm PROPERTIES LINK_DEPENDS "${export_list}" LIBRARY_OUTPU
 
 include(cmake/Image.cmake)
 include(cmake/UnitTests.cmake)
+include(cmake/NativeTests.cmake)

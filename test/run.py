@@ -3,7 +3,7 @@
 
 A test is test/java/GROUP/Name.java: a deterministic program that prints what it sees and exits with 0.
 Each `// flags:` line in it is one run, and `// javac:` lines give the compiler's flags.
-Every run is repeated in each mode of its group.
+Every run is repeated in each mode of its group. The group jni has its C side in test/native.
 """
 
 import argparse
@@ -27,6 +27,8 @@ TESTS = ROOT / "test/java"
 CACHE = ROOT / "build/java-tests"
 RELEASE = ROOT / "build/jdk"
 CHECKED = ROOT / "build/checked/jdk"
+NATIVE_SOURCES = ROOT / "test/native"
+NATIVE_BINARIES = ROOT / "build/release/native-tests"
 
 SUCCESS = "exit status 0"
 NAMES_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
@@ -53,6 +55,7 @@ MODES = {
 # Each group runs in the modes that can tell something about its subject.
 GROUP_MODES = {
     "core": ("default", "interpreted", "compiled", "stress"),
+    "jni": ("default", "interpreted", "compiled", "checked"),
     "jit": ("default", "checked"),
     "threads": ("serial", "parallel"),
     "gc": ("serial", "parallel", "checked"),
@@ -96,13 +99,18 @@ def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
 
 
+def is_native(source: Path) -> bool:
+    return source.parent.name == "jni"
+
+
 def load_test(source: Path, reference: Path) -> Test:
     text = source.read_text(encoding="utf-8")
 
     def directives(key: str) -> tuple[tuple[str, ...], ...]:
         return tuple(tuple(shlex.split(line)) for line in re.findall(rf"^// {key}:(.*)", text, re.MULTILINE))
 
-    version = digest(text, str(reference), (reference / "release").read_text())
+    native_texts = [path.read_text() for path in sorted(NATIVE_SOURCES.rglob("*.[ch]")) if is_native(source)]
+    version = digest(text, *native_texts, str(reference), (reference / "release").read_text())
     javac_flags = tuple(flag for line in directives("javac") for flag in line)
     return Test(source, CACHE / f"{source.stem}-{version}", directives("flags") or ((),), javac_flags)
 
@@ -139,6 +147,8 @@ def execute(command: list[str], timeout: float) -> Outcome:
 
 
 def java_command(jdk: Path, flags: tuple[str, ...], test: Test) -> list[str]:
+    if is_native(test.source):
+        flags = (f"-Djava.library.path={NATIVE_BINARIES}", *flags)
     return [str(jdk / "bin/java"), *flags, "-cp", str(test.classes), test.source.stem]
 
 
