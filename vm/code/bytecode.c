@@ -3,7 +3,7 @@
 #define AS_BYTECODE_INFO(name, opcode, length, pops, pushes, traits) [opcode] = {#name, pops, pushes, length, traits},
 const struct bytecode_info bytecode_table[BYTECODE_COUNT] = {FOR_EACH_BYTECODE(AS_BYTECODE_INFO)};
 
-enum { SHORT_FORMS_PER_TYPE = 4, WIDE_LENGTH = 4, WIDE_IINC_LENGTH = 6 };
+enum { WIDE_LENGTH = 4, WIDE_IINC_LENGTH = 6 };
 
 static int32_t read_s4(const uint8_t *bytes) {
     return (int32_t)read_u4(bytes);
@@ -67,25 +67,10 @@ static void decode_irregular(struct instruction *instruction, const uint8_t *cod
     }
 }
 
-struct instruction instruction_decode(const uint8_t *code, uint32_t bci) {
-    const uint8_t *bytes = code + bci;
-    enum bytecode opcode = bytes[0];
-    ASSERT(opcode < BYTECODE_COUNT, "the code has been checked");
-    const struct bytecode_info *info = &bytecode_table[opcode];
-    struct instruction instruction = {.opcode = opcode, .traits = info->traits, .bci = bci, .length = info->length};
-    if (info->traits & (TRAIT_LOADS_LOCAL | TRAIT_STORES_LOCAL)) {
-        uint32_t first_short_form = info->traits & TRAIT_LOADS_LOCAL ? BYTECODE_ILOAD_0 : BYTECODE_ISTORE_0;
-        instruction.index = info->length == 1 ? (opcode - first_short_form) % SHORT_FORMS_PER_TYPE : bytes[1];
-    } else if (info->traits & TRAIT_POOL) {
-        instruction.index = opcode == BYTECODE_LDC ? bytes[1] : read_u2(bytes + 1);
-        if (opcode == BYTECODE_MULTIANEWARRAY)
-            instruction.value = bytes[3];
-    } else if (info->traits & TRAIT_BRANCHES) {
-        int32_t offset = info->length == 3 ? (int16_t)read_u2(bytes + 1) : read_s4(bytes + 1);
-        instruction.target = bci + (uint32_t)offset;
-    } else if (info->length != 1) {
-        decode_irregular(&instruction, code);
-    }
+struct instruction instruction_decode_irregular(const uint8_t *code, uint32_t bci) {
+    const struct bytecode_info *info = &bytecode_table[code[bci]];
+    struct instruction instruction = {.opcode = code[bci], .traits = info->traits, .bci = bci, .length = info->length};
+    decode_irregular(&instruction, code);
     return instruction;
 }
 

@@ -17,6 +17,8 @@ enum bytecode_trait {
 #define AS_BYTECODE(name, opcode, length, pops, pushes, traits) BYTECODE_##name = (opcode),
 enum bytecode { FOR_EACH_BYTECODE(AS_BYTECODE) BYTECODE_COUNT };
 
+enum { SHORT_FORMS_PER_TYPE = 4 }; /* iload_0 to iload_3. */
+
 struct bytecode_info {
     const char *name;
     const char *pops;
@@ -38,8 +40,31 @@ struct instruction {
     const uint8_t *cases;
 };
 
-/* The code has been checked, so the instruction is whole and its opcode is known. */
-struct instruction instruction_decode(const uint8_t *code, uint32_t bci);
+struct instruction instruction_decode_irregular(const uint8_t *code, uint32_t bci); /* For instruction_decode. */
+
+/* The code has been checked, so the instruction is whole and its opcode is known. Inline, because every pass over
+ * bytecode calls it for each instruction, and most use little of the result. */
+static inline struct instruction instruction_decode(const uint8_t *code, uint32_t bci) {
+    const uint8_t *bytes = code + bci;
+    enum bytecode opcode = bytes[0];
+    ASSERT(opcode < BYTECODE_COUNT, "the code has been checked");
+    const struct bytecode_info *info = &bytecode_table[opcode];
+    struct instruction instruction = {.opcode = opcode, .traits = info->traits, .bci = bci, .length = info->length};
+    if (info->traits & (TRAIT_LOADS_LOCAL | TRAIT_STORES_LOCAL)) {
+        uint32_t first_short_form = info->traits & TRAIT_LOADS_LOCAL ? BYTECODE_ILOAD_0 : BYTECODE_ISTORE_0;
+        instruction.index = info->length == 1 ? (opcode - first_short_form) % SHORT_FORMS_PER_TYPE : bytes[1];
+    } else if (info->traits & TRAIT_POOL) {
+        instruction.index = opcode == BYTECODE_LDC ? bytes[1] : read_u2(bytes + 1);
+        if (opcode == BYTECODE_MULTIANEWARRAY)
+            instruction.value = bytes[3];
+    } else if (info->traits & TRAIT_BRANCHES) {
+        int32_t offset = info->length == 3 ? (int16_t)read_u2(bytes + 1) : (int32_t)read_u4(bytes + 1);
+        instruction.target = bci + (uint32_t)offset;
+    } else if (info->length != 1) {
+        return instruction_decode_irregular(code, bci);
+    }
+    return instruction;
+}
 
 struct switch_case {
     int32_t key;
