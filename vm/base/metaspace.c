@@ -7,6 +7,7 @@
 #include "vm/base/metaspace.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "merapi/base/arena.h"
 #include "merapi/base/flags.h"
@@ -15,7 +16,7 @@
 
 #define TOP_ORDER 20
 #define BASE_STEP (64 * MB)     /* Between the addresses that are tried. */
-#define COMMIT_STEP (256 * KB)  /* The accessible part grows by this much at a time. */
+#define COMMIT_STEP (2 * MB)    /* The accessible part grows by a huge page at a time. */
 #define DISCARD_SIZE (64 * KB)  /* A free chunk this large goes back to the OS. */
 #define GROWTH_MARGIN (16 * MB) /* Kept for the classes already defined, whose metadata grows as they run. */
 
@@ -90,6 +91,8 @@ static void make_accessible(size_t end) {
     end = align_up(end, COMMIT_STEP);
     if (!os_commit(base + accessible_size, end - accessible_size))
         fatal("out of native memory: cannot commit %zu bytes of Metaspace", end - accessible_size);
+    /* Starting a program touches over a thousand small pages here. Without huge ones it only goes slower. */
+    madvise(base + accessible_size, end - accessible_size, MADV_HUGEPAGE);
     accessible_size = end;
 }
 
