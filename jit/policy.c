@@ -119,7 +119,7 @@ const void *policy_loop_entry(struct thread *self) {
 }
 
 static void note_primitive_arrays(void) {
-    for (enum type type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
+    for (int type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
         engine_tables->primitive_arrays[type] = primitive_array_class(type);
 }
 

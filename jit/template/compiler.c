@@ -187,14 +187,19 @@ static bool inline_accessor(struct emitter *emitter, const struct method *method
     return true;
 }
 
-/* Object's constructor only registers finalizers, which is left to the interpreter. */
+/* Object's constructor only registers finalizers, so it is called only for a class that has one. */
 static bool inline_object_constructor(struct emitter *emitter, const struct method *method) {
-    if (method->holder->super || method->name != SYMBOL(INIT) || emitter->body->compile_count > 2)
+    if (method->holder->super || method->name != SYMBOL(INIT))
         return false;
-    emit_load_class(emitter->code, REGISTER_SCRATCH, peek_register(emitter));
-    emit_compare_and_branch(emitter->code, WIDTH_8, AT_FIELD(REGISTER_SCRATCH, class, has_finalizer), IF_NOT_EQUAL,
-                            constant(0), exit_path(emitter));
-    emitter_pop_any(emitter, 1);
+    enum machine_register object = emitter_pop_register(emitter, 1);
+    struct label done = label_new_near(emitter->code);
+    emitter_store_all(emitter);
+    emit_load_class(emitter->code, REGISTER_SCRATCH, object);
+    emit_compare_and_branch(emitter->code, WIDTH_8, AT_FIELD(REGISTER_SCRATCH, class, has_finalizer), IF_EQUAL,
+                            constant(0), done);
+    emitter_push_register(emitter, object, 1);
+    template_emit(emitter, QUICK_CALL_DIRECT);
+    label_bind(emitter->code, done);
     return true;
 }
 

@@ -80,7 +80,7 @@ static bool is_forbidden_update(const struct linker *linker, const struct field 
 
 static uint8_t field_shape(enum type type, bool is_store) {
     const enum type *shapes = is_store ? quick_store_types : quick_load_types;
-    for (uint8_t shape = 0; shape < QUICK_FIELD_SHAPES; shape++)
+    for (int shape = 0; shape < QUICK_FIELD_SHAPES; shape++)
         if (shapes[shape] == type)
             return shape;
     uint8_t shape = 0;

@@ -15,6 +15,7 @@
 
 enum { GRANULE = 64, LONGEST_STEP = UINT8_MAX };
 #define LARGEST_CACHE (512 * MB)
+#define STUB_RESERVE (4 * MB)
 #define LOWEST_ADDRESS (64 * MB)
 
 struct hole {
@@ -83,7 +84,9 @@ struct compiled_code *code_allocate(enum code_kind kind, uint32_t instruction_si
     size_t tables = ((size_t)mark_count + entry_count) * sizeof(struct code_mark) + data_size;
     size_t size = align_up(sizeof(struct compiled_code) + align_up(instruction_size, 8) + tables, GRANULE);
     LOCK_SCOPE(&cache.lock);
-    uint8_t *start = take_memory(size);
+    /* A method can stay interpreted, but a native one cannot run without its stub, so those have a reserve. */
+    size_t limit = cache.capacity - (kind == CODE_COMPILED ? MIN(cache.capacity / 4, STUB_RESERVE) : 0);
+    uint8_t *start = cache.used + size <= limit ? take_memory(size) : NULL;
     if (!start)
         return NULL;
     cache.used += size;
