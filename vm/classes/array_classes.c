@@ -70,11 +70,18 @@ static struct class *secondary_super(const struct class *class, size_t index) {
     return (struct class *)(uintptr_t) class->secondary_supers[index];
 }
 
+/* The others are its parent's too, by [secondaries.order], so the parent's array has dealt with them. */
+static size_t count_own_secondaries(const struct class *class) {
+    const struct class *parent = display_parent(class);
+    return supertypes_count_secondaries(class) - (parent ? supertypes_count_secondaries(parent) : 0);
+}
+
 static MAY_THROW bool create_arrays_of_supertypes(struct thread *self, const struct class *component) {
     struct class *parent = display_parent(component);
+    size_t count = count_own_secondaries(component);
     if (!check_recursion_depth(self) || (parent && !class_array_of(self, parent)))
         return false;
-    for (size_t i = 0; secondary_super(component, i); i++)
+    for (size_t i = 0; i < count; i++)
         if (secondary_super(component, i) != component && !class_array_of(self, secondary_super(component, i)))
             return false;
     return true;
@@ -82,10 +89,11 @@ static MAY_THROW bool create_arrays_of_supertypes(struct thread *self, const str
 
 static void set_array_supertypes(struct class *class) {
     const struct class *component = class->component;
+    size_t count = count_own_secondaries(component);
     VECTOR(const struct class *) others = {0};
     for (size_t i = 0; i < ARRAY_INTERFACE_COUNT; i++)
         VECTOR_PUSH(&others, array_interfaces[i]);
-    for (size_t i = 0; secondary_super(component, i); i++)
+    for (size_t i = 0; i < count; i++)
         if (secondary_super(component, i) != component)
             VECTOR_PUSH(&others, secondary_super(component, i)->array_class);
     supertypes_set(class, display_parent(class), component->display_offset != 0, others.items, others.count);
@@ -148,7 +156,7 @@ bool primitive_classes_create(struct thread *self) {
     for (size_t i = 0; i < ARRAY_INTERFACE_COUNT; i++)
         array_itable[i].interface = interfaces[i];
 
-    for (enum type type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
+    for (int type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
         if (!create_primitive(self, type) || !class_array_of(self, primitives[type]))
             return false;
     return create_primitive(self, TYPE_VOID);

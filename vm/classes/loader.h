@@ -75,7 +75,8 @@ struct loader_guard {
 MAY_COLLECT struct loader_guard loader_guard_enter(struct thread *self, struct loader *loader);
 void loader_guard_leave(const struct loader_guard *guard);
 #define LOADER_GUARD(name, self, loader) \
-    CLEANUP(loader_guard_leave) const struct loader_guard name = loader_guard_enter(self, loader)
+    CLEANUP(loader_guard_leave)          \
+    __attribute__((__unused__)) const struct loader_guard name = loader_guard_enter(self, loader)
 
 /* A step that a thread has under way. Meeting the same one again, further in, is a ClassCircularityError. */
 struct load_in_progress {

@@ -23,11 +23,16 @@ static void join_display(struct class *class) {
     }
 }
 
-static void extend_secondaries(struct class *class, const struct class *parent, const struct class *const *others,
-                               size_t other_count) {
+size_t supertypes_count_secondaries(const struct class *class) {
     size_t count = 0;
     while (class->secondary_supers[count] != 0)
         count++;
+    return count;
+}
+
+static void extend_secondaries(struct class *class, const struct class *parent, const struct class *const *others,
+                               size_t other_count) {
+    size_t count = supertypes_count_secondaries(class);
     uint32_t *supers = arena_allocate(class->arena, (count + other_count + 2) * sizeof *supers);
     uint32_t *next = supers;
     if (class->display_offset == 0) {

@@ -45,7 +45,7 @@ EXPORTED jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
 
 EXPORTED jclass JVM_FindPrimitiveClass(JNIEnv *env, const char *name) {
     VM_ENTRY(env);
-    for (enum type type = TYPE_BOOLEAN; type < TYPE_LIMIT; type++)
+    for (int type = TYPE_BOOLEAN; type < TYPE_LIMIT; type++)
         if (primitive_class(type) && symbol_is(primitive_class(type)->name, name))
             return jni_local_class(self, primitive_class(type));
     throw_new(self, KNOWN_CLASS_NOT_FOUND_EXCEPTION, "%s", name);

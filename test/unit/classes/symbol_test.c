@@ -64,7 +64,7 @@ static bool is_same(const void *value, const void *wanted) {
 }
 
 TEST(a_filter_tells_apart_values_that_share_a_key) {
-    struct rcu_table table = {0};
+    struct rcu_table table = {.count = 0};
     assert_null(rcu_table_find(&table, 0, NULL, NULL));
     for (size_t i = 0; i < KNOWN_SYMBOL_COUNT; i++)
         rcu_table_add(&table, 0, known_symbols[i]);
