@@ -43,7 +43,7 @@ static void define_classes(void) {
     mirror_kind_class = define("Mirror", CLASS_MIRROR, 24, mirror_runs, 1);
     object_array_class = define("[LNode;", CLASS_OBJECT_ARRAY, array_base_offset(TYPE_REFERENCE), NULL, 0);
     byte_array_class = define("[B", CLASS_PRIMITIVE_ARRAY, array_base_offset(TYPE_BYTE), NULL, 0);
-    for (enum reference_strength strength = STRENGTH_SOFT; strength <= STRENGTH_PHANTOM; strength++) {
+    for (int strength = STRENGTH_SOFT; strength <= STRENGTH_PHANTOM; strength++) {
         reference_classes[strength] = define("Reference", CLASS_REFERENCE, 32, reference_runs, 1);
         reference_classes[strength]->strength = strength;
     }

@@ -248,7 +248,7 @@ TEST(random_graphs_survive_collections_unchanged) {
     struct thread *self = thread_current();
     struct mutator mutators[THREAD_COUNT];
     pthread_t threads[THREAD_COUNT];
-    for (unsigned short i = 0; i < THREAD_COUNT; i++) {
+    for (size_t i = 0; i < THREAD_COUNT; i++) {
         mutators[i] = (struct mutator){.seed = {i, 7, 11}};
         VECTOR_PUSH(&mutators[i].model, (struct model_object){0});
         struct object *table = enroll(&mutators[i], new_array(self, object_array_class, TABLE_LENGTH), TABLE_LENGTH);
