@@ -5,7 +5,6 @@
 
 #include "merapi/base/flags.h"
 #include "merapi/base/vector.h"
-#include "merapi/classes/loading.h"
 #include "merapi/classes/modules.h"
 #include "merapi/classes/objects.h"
 
@@ -19,12 +18,13 @@ struct walk_result {
     bool top_is_hidden;
 };
 
-struct loader_set {
-    VECTOR(struct loader *) loaders;
+/* One class from each arena that could be unloaded. */
+struct mortal_classes {
+    VECTOR(const struct class *) classes;
 };
 
 bool method_is_hidden(const struct method *method) {
-    return (method->annotations & ANNOTATION_HIDDEN) != 0;
+    return (method->annotations & ANNOTATION_HIDDEN) && !flags.show_hidden_frames;
 }
 
 /* Steps over the throwable's own methods of that name. False at the end of the stack. */
@@ -64,46 +64,48 @@ static struct trace_frame *frames_of(const struct object *numbers) {
     return (struct trace_frame *)(flag_word(numbers) + 1);
 }
 
-static void loader_set_add(struct loader_set *set, struct loader *loader) {
-    for (size_t i = 0; i < set->loaders.count; i++) {
-        if (set->loaders.items[i] == loader)
+static void mortal_classes_add(struct mortal_classes *mortal, const struct class *class) {
+    for (size_t i = 0; i < mortal->classes.count; i++) {
+        if (mortal->classes.items[i]->arena == class->arena)
             return;
     }
-    VECTOR_PUSH(&set->loaders, loader);
+    VECTOR_PUSH(&mortal->classes, class);
 }
 
-static void loader_set_free(struct loader_set *set) {
-    VECTOR_FREE(&set->loaders);
+static void mortal_classes_free(struct mortal_classes *mortal) {
+    VECTOR_FREE(&mortal->classes);
 }
 
-/* For [backtrace.alive]. A hidden class can die before its loader, but has no frame in a trace. */
-MAY_THROW static struct object *attach_loaders(struct thread *self, struct object *numbers, int32_t depth) {
-    CLEANUP(loader_set_free) struct loader_set mortal = {0};
+/* For [backtrace.alive]. */
+MAY_THROW static struct object *attach_mirrors(struct thread *self, struct object *numbers, int32_t depth) {
+    CLEANUP(mortal_classes_free) struct mortal_classes mortal = {0};
     const struct trace_frame *frames = frames_of(numbers);
-    const struct loader *previous = NULL;
+    const struct arena *previous = NULL;
     for (int32_t i = 0; i < depth; i++) {
-        struct loader *loader = trace_frame_body(frames[i])->method->holder->loader;
-        if (loader != previous && !loader_is_built_in(loader))
-            loader_set_add(&mortal, loader);
-        previous = loader;
+        const struct class *class = trace_frame_body(frames[i])->method->holder;
+        if (class->arena != previous && (class->is_hidden || !loader_is_built_in(class->loader)))
+            mortal_classes_add(&mortal, class);
+        previous = class->arena;
     }
-    if (mortal.loaders.count == 0)
+    if (mortal.classes.count == 0)
         return numbers;
 
     HANDLE_SCOPE(self);
     struct handle kept = handle_new(self, numbers);
-    struct object *backtrace = array_new_of(self, known_class(KNOWN_OBJECT), (int32_t)mortal.loaders.count + 1);
+    struct object *backtrace = array_new_of(self, known_class(KNOWN_OBJECT), (int32_t)mortal.classes.count + 1);
     if (!backtrace)
         return NULL;
     array_store(self, backtrace, 0, handle_get(kept));
-    for (size_t i = 0; i < mortal.loaders.count; i++)
-        array_store(self, backtrace, (int32_t)i + 1, loader_object(mortal.loaders.items[i]));
+    for (size_t i = 0; i < mortal.classes.count; i++)
+        array_store(self, backtrace, (int32_t)i + 1, class_mirror(mortal.classes.items[i]));
     return backtrace;
 }
 
 bool backtrace_fill(struct thread *self, struct handle throwable) {
     KNOWN_VALUE(int32_t, handle_get(throwable), THROWABLE_DEPTH) = 0;
     KNOWN_STORE(self, handle_get(throwable), THROWABLE_BACKTRACE, NULL);
+    if (!flags.stack_trace_in_throwable)
+        return true;
 
     const struct class *class = object_class(handle_get(throwable));
     struct trace_frame buffer[BUFFERED_FRAMES];
@@ -117,7 +119,7 @@ bool backtrace_fill(struct thread *self, struct handle throwable) {
     else
         walk(self, class, frames_of(numbers), result.depth);
 
-    struct object *backtrace = attach_loaders(self, numbers, result.depth);
+    struct object *backtrace = attach_mirrors(self, numbers, result.depth);
     if (!backtrace)
         return false;
     KNOWN_STORE(self, handle_get(throwable), THROWABLE_BACKTRACE, backtrace);

@@ -165,7 +165,10 @@ static struct inner_entry inner_entry_at(struct attribute inner_classes, size_t 
                                 attribute_item(inner_classes, first + 2)};
 }
 
+/* A hidden class is named only by its own entry. */
 static bool pool_names_class(const struct constant_pool *pool, uint16_t index, const struct class *class) {
+    if (pool == class->pool && index == pool->this_index)
+        return true;
     return index != 0 && pool_class_name(pool, index) == class->name;
 }
 
@@ -257,7 +260,10 @@ JNIEXPORT jobjectArray JNICALL JVM_GetEnclosingMethodInfo(JNIEnv *env, jclass mi
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
     struct attribute enclosing = class_attribute(class, ATTRIBUTE_ENCLOSING_METHOD);
-    return enclosing.bytes ? jni_local(self, enclosing_method_info(self, class->pool, enclosing.bytes)) : NULL;
+    /* Shrinkers may strip InnerClasses alone, and the class then passes for a top-level one. */
+    if (!enclosing.bytes || !class_attribute(class, ATTRIBUTE_INNER_CLASSES).bytes)
+        return NULL;
+    return jni_local(self, enclosing_method_info(self, class->pool, enclosing.bytes));
 }
 
 /* Assertions */

@@ -71,6 +71,9 @@
       "Say what was null in a NullPointerException") \
     X(INT, max_java_stack_trace_depth, "MaxJavaStackTraceDepth", 1024, 0, INT32_MAX / 2, \
       "Most frames in a stack trace; 0 keeps all") \
+    X(BOOL, stack_trace_in_throwable, "StackTraceInThrowable", true, false, true, "Record a trace in each throwable") \
+    X(BOOL, show_hidden_frames, "ShowHiddenFrames", false, false, true, \
+      "Keep lambda forms and hidden classes in stack traces") \
     X(INT, auto_box_cache_max, "AutoBoxCacheMax", 128, 0, INT32_MAX, "Largest Integer that boxing caches") \
     X(BOOL, bytecode_verification_remote, "BytecodeVerificationRemote", true, false, true, \
       "Verify classes from outside the JDK (-Xverify:remote)") \

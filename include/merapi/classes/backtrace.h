@@ -1,7 +1,7 @@
 /* Backtraces: what a Throwable remembers of the stack. Most are never read, so making one only copies a body and a
  * bci for each frame into an int[]; names and line numbers are looked up when someone asks.
- *   [backtrace.alive]  A backtrace keeps the classes of its frames alive. If any has a loader that is not built in,
- *                      the backtrace is an Object[]: the int[], then one such loader after another. */
+ *   [backtrace.alive]  A backtrace keeps the classes of its frames alive. If any could be unloaded, the
+ *                      backtrace is an Object[]: the int[], then a mirror for each such arena. */
 #pragma once
 #include "merapi/threads/thread.h"
 

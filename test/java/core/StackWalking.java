@@ -2,6 +2,7 @@
 // flags:
 // flags: -XX:MaxJavaStackTraceDepth=0
 // flags: -XX:MaxJavaStackTraceDepth=7
+// flags: -XX:-StackTraceInThrowable
 import module java.base;
 import static java.lang.StackWalker.Option.*;
 import java.lang.StackWalker.StackFrame;
