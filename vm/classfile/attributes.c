@@ -112,6 +112,8 @@ static bool reject_length(struct parser *parser, enum attribute_kind kind) {
 
 static bool check_class_list(struct parser *parser, enum attribute_kind kind, uint32_t length) {
     uint32_t count = format_u2(parser);
+    if (!format_expect(parser, 2 * count))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         if (!check_listed_class(parser, kind))
             return false;
@@ -155,6 +157,8 @@ static bool check_inner_class(struct parser *parser, struct key_map *rows) {
 /* Old compilers left spare bytes at the end. */
 static bool check_inner_classes(struct parser *parser, uint32_t length) {
     uint32_t count = format_u2(parser);
+    if (!format_expect(parser, count * INNER_CLASS_ROW_SIZE))
+        return false;
     KEY_MAP(rows);
     for (uint32_t i = 0; i < count; i++) {
         if (!check_inner_class(parser, &rows))
@@ -194,6 +198,8 @@ static bool parse_bootstrap_method(struct parser *parser, const uint8_t *end) {
 static bool parse_bootstrap_methods(struct parser *parser, uint32_t length) {
     if (length < 2)
         return format_reject(parser, "Invalid BootstrapMethods attribute length %u", length);
+    if (!format_expect(parser, length))
+        return false;
     const uint8_t *end = parser->next + length;
     uint16_t count = format_u2(parser);
     if (count < parser->bootstraps_needed)
@@ -224,12 +230,12 @@ static bool check_record_component(struct parser *parser) {
 }
 
 static bool check_record(struct parser *parser, uint32_t length) {
-    const uint8_t *end = parser->next + length;
+    const uint8_t *start = parser->next;
     for (uint32_t count = format_u2(parser); count > 0; count--) {
         if (!check_record_component(parser))
             return false;
     }
-    return parser->next == end || reject_length(parser, ATTRIBUTE_RECORD);
+    return parser->next - start == length || reject_length(parser, ATTRIBUTE_RECORD);
 }
 
 static bool check_content(struct parser *parser, struct attribute_owner *owner, enum attribute_kind kind,
@@ -271,6 +277,7 @@ static bool check_content(struct parser *parser, struct attribute_owner *owner, 
     }
 }
 
+/* The length has not been compared with the rest of the file yet: one that is wrong for its kind says more. */
 static bool parse_content(struct parser *parser, struct attribute_owner *owner, enum attribute_kind kind,
                           uint32_t length) {
     switch (kind) {
@@ -281,7 +288,7 @@ static bool parse_content(struct parser *parser, struct attribute_owner *owner, 
     case ATTRIBUTE_BOOTSTRAP_METHODS:
         return parse_bootstrap_methods(parser, length);
     case ATTRIBUTE_ANNOTATIONS:
-        if (parser->options->obeys_vm_annotations)
+        if (parser->options->obeys_vm_annotations && format_expect(parser, length))
             owner->annotations = find_vm_annotations(parser->pool, (struct attribute){parser->next, length});
         return true;
     default:
@@ -314,19 +321,19 @@ static bool parse_attribute(struct parser *parser, struct attribute_owner *owner
     uint32_t length = format_u4(parser);
     if (!format_has(parser, name, CONSTANT_UTF8))
         return format_reject(parser, "%s %u", place_words(owner->place).bad_name_index, name);
-    const uint8_t *content = parser->next;
-    if (parser->has_failed || !format_skip(parser, length))
+    if (parser->has_failed)
         return false;
     enum attribute_kind kind = kind_here(parser, owner, name);
     if (kind == ATTRIBUTE_UNKNOWN)
-        return true;
+        return format_skip(parser, length);
     if (has_seen(owner, kind) && !(attribute_table[kind].traits & ATTRIBUTE_REPEATS))
         return reject_repetition(parser, owner, kind);
     owner->seen |= 1U << kind;
+    const uint8_t *content = parser->next;
+    if (!parse_content(parser, owner, kind, length))
+        return false;
     parser->next = content;
-    bool is_valid = parse_content(parser, owner, kind, length);
-    parser->next = content + length;
-    return is_valid;
+    return format_skip(parser, length);
 }
 
 bool parse_attributes(struct parser *parser, struct attribute_owner *owner) {

@@ -103,7 +103,8 @@ struct checker {
     vtype object_type;
     vtype throwable_type;
     enum known_class error_class;
-    struct text error; /* Empty if there is none. */
+    struct text error;     /* Empty if there is none. */
+    bool is_table_corrupt; /* The error is in the very encoding of a StackMapTable. */
 
     /* Of the method being checked. */
     const struct method *method;
@@ -115,7 +116,8 @@ struct checker {
     struct type_frame frame;
     struct type_frame map_frame; /* The stack map that was last unpacked. */
     uint32_t starting_depth;     /* Of the stack before the present instruction. */
-    bool have_locals_changed;    /* Since the handlers were last checked. */
+    uint32_t error_bci;       /* Where an error is said to be: the present instruction, or the join that it fails at. */
+    bool have_locals_changed; /* Since the handlers were last checked. */
 };
 
 /* verification_types.c */
@@ -163,7 +165,8 @@ bool checker_fail_format(struct checker *checker, const char *format, ...) PRINT
 bool checker_fail(struct checker *checker, const char *format, ...) PRINTF_FORMAT(2, 3) __attribute__((cold));
 bool checker_explain(struct checker *checker, const char *format, ...) PRINTF_FORMAT(2, 3) __attribute__((cold));
 bool checker_show_frame(struct checker *checker, const char *title, const struct type_frame *frame);
-/* A headline with no better reason than that the bytecode is wrong. */
+/* These have no better reason than that the bytecode is wrong. */
+bool checker_explain_code(struct checker *checker);
 bool checker_fail_code(struct checker *checker, const char *headline);
 /* These show the current frame too. `origin` follows the expected type; VTYPE_TOP says that the type is just invalid.
  */

@@ -3,7 +3,7 @@
 #include "merapi/base/vector.h"
 #include "vm/classfile/format.h"
 
-enum { LINE_ROW_SIZE = 4, VARIABLE_ROW_SIZE = 10 };
+enum { HANDLER_ROW_SIZE = 8, LINE_ROW_SIZE = 4, VARIABLE_ROW_SIZE = 10 };
 
 /* A variable is known by its start, length, name and slot, which fill 64 bits. */
 enum { VARIABLE_NAME_SHIFT = 16 };
@@ -25,6 +25,8 @@ bool check_line_numbers(struct parser *parser, const struct code_tables *code, u
     uint32_t count = format_u2(parser);
     if (length != 2 + count * LINE_ROW_SIZE)
         return format_reject(parser, "LineNumberTable attribute has wrong length");
+    if (!format_expect(parser, count * LINE_ROW_SIZE))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         if (read_u2(parser->next + i * LINE_ROW_SIZE) >= code->length)
             return format_reject(parser, "Invalid pc in LineNumberTable");
@@ -88,6 +90,8 @@ bool check_variables(struct parser *parser, struct code_tables *code, enum attri
     uint32_t count = format_u2(parser);
     if (length != 2 + count * VARIABLE_ROW_SIZE)
         return format_reject(parser, "%s has wrong length", attribute_table[kind].name);
+    if (!format_expect(parser, count * VARIABLE_ROW_SIZE))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         if (!check_variable(parser, code, kind, parser->next + i * VARIABLE_ROW_SIZE))
             return false;
@@ -111,7 +115,10 @@ static bool check_variable_types(struct parser *parser, struct code_tables *code
 }
 
 static bool check_handlers(struct parser *parser, uint32_t code_length) {
-    for (uint32_t count = format_u2(parser); count > 0; count--) {
+    uint32_t count = format_u2(parser);
+    if (!format_expect(parser, count * HANDLER_ROW_SIZE))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
         uint16_t start = format_u2(parser);
         uint16_t end = format_u2(parser);
         uint16_t target = format_u2(parser);
@@ -143,7 +150,7 @@ bool parse_code(struct parser *parser, struct method *method, uint32_t length) {
     struct attribute_owner owner = {.place = IN_CODE, .code = &code};
     if (!format_skip(parser, code.length) || !check_handlers(parser, code.length) || !parse_attributes(parser, &owner))
         return false;
-    if (parser->next != method->code + length)
+    if (parser->next - method->code != length)
         return format_reject(parser, "Code segment has wrong length");
     return check_variable_types(parser, &code);
 }

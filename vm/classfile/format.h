@@ -49,9 +49,13 @@ bool format_fail_with(struct parser *parser, enum known_class class, const char 
 bool format_fail(struct parser *parser, const char *format, ...) PRINTF_FORMAT(2, 3) __attribute__((__cold__));
 bool format_reject(struct parser *parser, const char *format, ...) PRINTF_FORMAT(2, 3) __attribute__((__cold__));
 
+static inline bool format_expect(struct parser *parser, size_t size) {
+    return LIKELY(size <= (size_t)(parser->end - parser->next)) || format_fail(parser, "Truncated class file");
+}
+
 static inline bool format_skip(struct parser *parser, size_t size) {
-    if (UNLIKELY(size > (size_t)(parser->end - parser->next)))
-        return format_fail(parser, "Truncated class file");
+    if (!format_expect(parser, size))
+        return false;
     parser->next += size;
     return true;
 }

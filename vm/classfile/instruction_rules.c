@@ -43,13 +43,13 @@ static bool check_type(struct checker *checker, const vtype *slot, vtype expecte
     return checker_explain_type(checker, slot, expected, "");
 }
 
-static bool pop_slot(struct checker *checker, vtype expected) {
-    return check_depth(checker, 1) &&
-           check_type(checker, &checker->frame.stack[--checker->frame.depth], expected, "Bad type on operand stack");
-}
-
+/* By [checker.pairs], the first half of a pair vouches for the second, here and in check_local. */
 bool frame_pop(struct checker *checker, vtype expected) {
-    return (!vtype_is_pair(expected) || pop_slot(checker, vtype_second_half(expected))) && pop_slot(checker, expected);
+    uint32_t slots = 1 + vtype_is_pair(expected);
+    if (!check_depth(checker, slots))
+        return false;
+    checker->frame.depth -= slots;
+    return check_type(checker, frame_popped(checker), expected, "Bad type on operand stack");
 }
 
 void frame_replace(struct checker *checker, vtype old_type, vtype new_type) {
@@ -95,9 +95,9 @@ static bool check_local_index(struct checker *checker, uint32_t index, vtype typ
     return checker_explain(checker, "Local index %u is invalid", index);
 }
 
-/* By [checker.pairs], the first half of a pair vouches for the second. */
 static bool check_local(struct checker *checker, uint32_t index, vtype type) {
-    return check_local_index(checker, index, type, "Illegal local variable number") &&
+    const char *overflow = vtype_is_pair(type) ? "get long/double overflows locals" : "Local variable table overflow";
+    return check_local_index(checker, index, type, overflow) &&
            check_type(checker, &checker->frame.locals[index], type, "Bad local variable type");
 }
 
@@ -222,9 +222,14 @@ static bool check_switch_format(struct checker *checker, const struct instructio
     return true;
 }
 
+static bool reject_subroutine(struct checker *checker, enum bytecode opcode) {
+    checker_fail(checker, "Bad instruction: %02x", opcode);
+    return checker_explain_code(checker);
+}
+
 static bool check_jumps(struct checker *checker, const struct instruction *instruction) {
     if (instruction->opcode == BYTECODE_JSR || instruction->opcode == BYTECODE_JSR_W)
-        return checker_fail_code(checker, "Bad instruction");
+        return reject_subroutine(checker, instruction->opcode);
     if (instruction->traits & TRAIT_SWITCHES && !check_switch_format(checker, instruction))
         return false;
     if (!pop_operands(checker, bytecode_table[instruction->opcode].pops))
@@ -263,7 +268,7 @@ static bool check_multi_array(struct checker *checker, vtype type, uint32_t dime
         return checker_fail_code(checker, "Illegal constant pool index in multianewarray instruction");
     if (dimensions == 0 || dimensions > dimensions_of(type)) {
         checker_fail(checker, "Illegal dimension in multianewarray instruction: %u", dimensions);
-        return checker_explain(checker, "Error exists in the bytecode");
+        return checker_explain_code(checker);
     }
     for (uint32_t i = 0; i < dimensions; i++) {
         if (!frame_pop(checker, VTYPE_INT))
@@ -320,7 +325,7 @@ static bool check_by_opcode(struct checker *checker, const struct instruction *i
     case BYTECODE_IINC:
         return check_local(checker, instruction->index, VTYPE_INT);
     case BYTECODE_RET:
-        return checker_fail_code(checker, "Bad instruction");
+        return reject_subroutine(checker, opcode);
     case BYTECODE_IRETURN ... BYTECODE_ARETURN:
         return check_value_return(checker, opcode);
     case BYTECODE_RETURN:

@@ -144,11 +144,7 @@ static bool parse_interfaces(struct parser *parser) {
 /* Reads the count of a table of members, which cannot promise more than the file has room for. */
 static uint16_t parse_member_count(struct parser *parser) {
     uint16_t count = format_u2(parser);
-    const uint8_t *first = parser->next;
-    if (!format_skip(parser, (size_t)count * SMALLEST_MEMBER_SIZE))
-        return 0;
-    parser->next = first;
-    return count;
+    return format_expect(parser, (size_t)count * SMALLEST_MEMBER_SIZE) ? count : 0;
 }
 
 static bool check_unique(struct parser *parser, struct key_map *members, const char *kind, const struct symbol *name,

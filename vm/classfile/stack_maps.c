@@ -43,9 +43,14 @@ static bool reject_format(const struct map_reader *reader, const char *cause) {
     return checker_fail_format(reader->checker, "StackMapTable format error: %s", cause);
 }
 
+static bool reject_encoding(const struct map_reader *reader, const char *cause) {
+    reader->checker->is_table_corrupt = true;
+    return reject_format(reader, cause);
+}
+
 static bool read_number(struct map_reader *reader, int size, uint32_t *value) {
     if (reader->end - reader->next < size)
-        return reject_format(reader, "access beyond the end of attribute");
+        return reject_encoding(reader, "access beyond the end of attribute");
     *value = size == 1 ? *reader->next : read_u2(reader->next);
     reader->next += size;
     return true;
@@ -74,7 +79,7 @@ static bool read_type(struct map_reader *reader, vtype *type) {
     if (!read_number(reader, 1, &tag))
         return false;
     if (tag > ITEM_UNINITIALIZED)
-        return reject_format(reader, "bad verification type");
+        return reject_encoding(reader, "bad verification type");
     if (tag < ITEM_OBJECT) {
         *type = tag == ITEM_TOP ? VTYPE_TOP : SIMPLE_VTYPE(tag);
         return true;
@@ -83,7 +88,7 @@ static bool read_type(struct map_reader *reader, vtype *type) {
         return false;
     if (tag == ITEM_OBJECT) {
         if (pool_tag(checker->pool, operand) != CONSTANT_CLASS)
-            return reject_format(reader, "bad class index");
+            return reject_encoding(reader, "bad class index");
         *type = vtype_named(verified_class_name(checker->class, operand));
         return true;
     }
@@ -135,7 +140,7 @@ static bool read_map(struct map_reader *reader, struct stack_map *map, uint32_t 
     if (!read_number(reader, 2, offset))
         return false;
     if (kind < FRAME_ONE_OPERAND_EXTENDED)
-        return reject_format(reader, "reserved frame type");
+        return reject_encoding(reader, "reserved frame type");
     if (kind == FRAME_ONE_OPERAND_EXTENDED)
         return read_types(reader, &map->stack, 1, code->max_stack);
     if (kind <= FRAME_SAME_EXTENDED)
@@ -159,6 +164,8 @@ bool stack_maps_read(struct checker *checker) {
     for (uint32_t i = 0; i < checker->frame.local_count; i++)
         list_append(checker, &locals, checker->frame.locals[i]);
     for (uint32_t i = 0, bci = 0; i < count; i++, bci++) {
+        if (reader.next == reader.end)
+            return reject_encoding(&reader, "wrong attribute size");
         struct stack_map *map = scratch_allocate(&checker->method_scratch, sizeof(*map));
         map->locals = locals;
         uint32_t offset = 0;
@@ -172,7 +179,7 @@ bool stack_maps_read(struct checker *checker) {
         checker->maps[bci] = map;
         locals = map->locals;
     }
-    return reader.next == reader.end || reject_format(&reader, "wrong attribute size");
+    return reader.next == reader.end || reject_encoding(&reader, "wrong attribute size");
 }
 
 static uint32_t list_unpack(struct type_list list, vtype *types) {
@@ -204,6 +211,7 @@ static void fail_join(struct checker *checker, enum join join) {
         checker_fail(checker, "Stack map does not match the one at exception handler %u", checker->map_frame.bci);
     else
         checker_fail(checker, "Instruction type does not match stack map");
+    checker->error_bci = checker->map_frame.bci;
     checker->starting_depth = join == JOIN_BY_JUMP ? checker->starting_depth : checker->frame.depth;
 }
 
@@ -263,15 +271,15 @@ bool stack_map_enter(struct checker *checker, bool is_fallen_into) {
 }
 
 static bool reject_missing_target(struct checker *checker, uint32_t target) {
-    checker_fail(checker, "Expecting a stackmap frame at branch target %u", target);
+    checker_fail(checker, "Expecting a stackmap frame at branch target %d", (int32_t)target);
     return explain_missing_map(checker);
 }
 
 bool stack_map_check_jump(struct checker *checker, uint32_t target) {
-    if (target >= checker->code.length) {
-        uint32_t bci = checker->frame.bci;
+    uint32_t bci = checker->frame.bci;
+    if ((int32_t)(target - bci) > UINT16_MAX || (int32_t)(target - bci) < -UINT16_MAX) {
         checker_fail(checker, "Illegal target of jump or branch (bci %u + offset %d)", bci, (int32_t)(target - bci));
-        return explain_missing_map(checker);
+        return checker_explain(checker, "Invalid stackmap specification.");
     }
     return unpack(checker, target) ? match(checker, JOIN_BY_JUMP) : reject_missing_target(checker, target);
 }

@@ -1,6 +1,6 @@
 /* Choosing how a class is verified. Files with stack maps go to the type checker. Older ones need type inference (JVMS
  * 4.10.2), which the JDK ships as libverify; it reads the class through vm/jdk/verifier_queries.c. A version 50 file
- * that fails the first gets a second chance there. */
+ * that fails the first gets a second chance there, and if it fails again, the message is the first one. */
 #include "merapi/classfile/verifier.h"
 
 #include <dlfcn.h>
@@ -66,8 +66,14 @@ static MAY_THROW bool verify_by_checking(struct thread *self, struct class *clas
     AUTO_FREE char *message = text_take(&checker.error);
     if (self->pending_exception)
         return false;
-    if (class->major_version == FIRST_VERSION_WITH_STACK_MAPS)
-        return verify_by_inference(self, class);
+    if (class->major_version == FIRST_VERSION_WITH_STACK_MAPS && !checker.is_table_corrupt) {
+        if (verify_by_inference(self, class))
+            return true;
+        checker.error_class = exception_is(self, KNOWN_VERIFY_ERROR) ? KNOWN_VERIFY_ERROR : KNOWN_CLASS_FORMAT_ERROR;
+        if (!exception_is(self, checker.error_class))
+            return false;
+        exception_take(self);
+    }
     throw_new(self, checker.error_class, "%s", message);
     return false;
 }

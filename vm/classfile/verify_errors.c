@@ -9,6 +9,11 @@ bool checker_fail_format(struct checker *checker, const char *format, ...) {
     checker->error_class = KNOWN_CLASS_FORMAT_ERROR;
     text_vprintf(&checker->error, format, arguments);
     va_end(arguments);
+    if (!checker->is_table_corrupt) {
+        text_append(&checker->error, " in method '");
+        method_append_name(&checker->error, checker->method);
+        text_append_char(&checker->error, '\'');
+    }
     return false;
 }
 
@@ -16,6 +21,7 @@ bool checker_fail(struct checker *checker, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     checker->error_class = KNOWN_VERIFY_ERROR;
+    checker->error_bci = checker->frame.bci;
     text_vprintf(&checker->error, format, arguments);
     va_end(arguments);
     return false;
@@ -33,8 +39,8 @@ static void append_instruction_name(struct text *out, const struct method_code *
 bool checker_explain(struct checker *checker, const char *format, ...) {
     struct text *out = &checker->error;
     text_printf(out, "\nException Details:\n  Location:\n    %s.%s%s @%u: ", checker->class->name->text,
-                checker->method->name->text, checker->method->descriptor->text, checker->frame.bci);
-    append_instruction_name(out, &checker->code, checker->frame.bci);
+                checker->method->name->text, checker->method->descriptor->text, checker->error_bci);
+    append_instruction_name(out, &checker->code, checker->error_bci);
     text_append(out, "\n  Reason:\n    ");
     va_list arguments;
     va_start(arguments, format);
@@ -73,9 +79,13 @@ bool checker_show_frame(struct checker *checker, const char *title, const struct
     return false;
 }
 
+bool checker_explain_code(struct checker *checker) {
+    return checker_explain(checker, "Error exists in the bytecode");
+}
+
 bool checker_fail_code(struct checker *checker, const char *headline) {
     checker_fail(checker, "%s", headline);
-    return checker_explain(checker, "Error exists in the bytecode");
+    return checker_explain_code(checker);
 }
 
 bool checker_explain_frame(struct checker *checker, const char *reason) {

@@ -6,6 +6,7 @@
 
 #include "merapi/base/arena.h"
 #include "merapi/code/bytecode.h"
+#include "merapi/code/frame_map.h"
 
 enum {
     SEVERAL_SOURCES = -1,
@@ -28,7 +29,7 @@ struct state {
 };
 
 struct tracer {
-    const struct body *body;
+    struct body *body;
     struct scratch *scratch;
     struct state *states; /* By bci. */
     uint32_t operand_count;
@@ -109,7 +110,8 @@ static bool trace_to(struct tracer *tracer, uint32_t wanted) {
     tracer->states[0].is_reached = true;
     for (uint32_t i = 0; i < code->handler_count; i++) {
         uint32_t target = code->handlers[i].target;
-        tracer->states[target] = (struct state){.top = push(tracer, NULL, (int32_t)target), .is_reached = true};
+        if (frame_map_at(tracer->body, target).references) /* In an old class file, dead code has not been checked. */
+            tracer->states[target] = (struct state){.top = push(tracer, NULL, (int32_t)target), .is_reached = true};
     }
     do {
         tracer->has_reached_more = false;
@@ -235,7 +237,7 @@ static bool append_operand(struct text *out, const struct tracer *tracer, uint32
         append_local(out, tracer->body, &source, tracer->states[bci].written_locals);
     } else if (source.opcode == BYTECODE_AALOAD || source.opcode == BYTECODE_IALOAD) {
         if (!append_operand(out, tracer, source.bci, 1, detail - 1))
-            text_append(out, "...");
+            text_append(out, "<array>");
         text_append_char(out, '[');
         if (!append_operand(out, tracer, source.bci, 0, detail))
             text_append(out, "...");
@@ -254,7 +256,7 @@ static bool append_operand(struct text *out, const struct tracer *tracer, uint32
     return true;
 }
 
-static void append_cause(struct text *out, const struct body *body, const struct instruction *failed) {
+static void append_cause(struct text *out, struct body *body, const struct instruction *failed) {
     SCRATCH(scratch);
     struct tracer tracer = {
         .body = body,
