@@ -142,6 +142,7 @@ bool stack_map_check_handler(struct checker *checker, const struct exception_han
 
 /* instruction_rules.c */
 bool check_instruction(struct checker *checker, const struct instruction *instruction);
+bool check_type(struct checker *checker, const vtype *slot, vtype expected, const char *headline);
 bool frame_push(struct checker *checker, vtype type);
 bool frame_pop(struct checker *checker, vtype expected);
 void frame_replace(struct checker *checker, vtype old_type, vtype new_type);

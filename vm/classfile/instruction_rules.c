@@ -35,7 +35,7 @@ bool frame_push(struct checker *checker, vtype type) {
     return true;
 }
 
-static bool check_type(struct checker *checker, const vtype *slot, vtype expected, const char *headline) {
+bool check_type(struct checker *checker, const vtype *slot, vtype expected, const char *headline) {
     enum verdict verdict = vtype_assign(checker, *slot, expected);
     if (LIKELY(verdict != VERDICT_NO))
         return verdict == VERDICT_YES;

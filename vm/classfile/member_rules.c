@@ -52,14 +52,18 @@ static bool is_early_assignment(const struct checker *checker, uint32_t index) {
                             pool_member_descriptor(checker->pool, index));
 }
 
-static bool pop_field_holder(struct checker *checker, uint32_t index, const char *protected_headline) {
+static bool pop_field_holder(struct checker *checker, uint32_t index, bool is_assigned) {
     vtype class = named_class(checker, index);
     if (vtype_is_array(class)) {
         checker_fail(checker, "Expecting reference to class in class %s at constant pool index %u",
                      checker->class->name->text, index);
         return checker_explain(checker, "Constant pool index %u is invalid", index);
     }
-    return frame_pop(checker, class) && check_protected(checker, index, *frame_popped(checker), protected_headline);
+    const char *bad_type = is_assigned ? "Bad type on operand stack in putfield" : "Bad type on operand stack";
+    const char *bad_access =
+        is_assigned ? "Bad access to protected data in putfield" : "Bad access to protected data in getfield";
+    return frame_pop(checker, VTYPE_TOP) && check_type(checker, frame_popped(checker), class, bad_type) &&
+           check_protected(checker, index, *frame_popped(checker), bad_access);
 }
 
 bool check_field_instruction(struct checker *checker, const struct instruction *instruction) {
@@ -73,14 +77,13 @@ bool check_field_instruction(struct checker *checker, const struct instruction *
     case BYTECODE_PUTSTATIC:
         return frame_pop(checker, type);
     case BYTECODE_GETFIELD:
-        return pop_field_holder(checker, index, "Bad access to protected data in getfield") &&
-               frame_push(checker, type);
+        return pop_field_holder(checker, index, false) && frame_push(checker, type);
     default:
         if (!frame_pop(checker, type))
             return false;
         if (is_early_assignment(checker, index))
             return frame_pop(checker, VTYPE_UNINITIALIZED_THIS);
-        return pop_field_holder(checker, index, "Bad access to protected data in putfield");
+        return pop_field_holder(checker, index, true);
     }
 }
 

@@ -10,7 +10,8 @@
 
 enum {
     SEVERAL_SOURCES = -1,
-    MAX_DETAIL = 5, /* How deep an expression is shown. */
+    MAX_DETAIL = 5,         /* How deep an expression is shown. */
+    LONGEST_MESSAGE = 1024, /* Indices do not count as depth, so this is what bounds their nesting. */
     TRACKED_LOCALS = 64,
     VARIABLE_ROW_SIZE = 10,
     MAX_OPERANDS = 1 << 20, /* Bounds the work that merging deep stacks can make. */
@@ -239,7 +240,7 @@ static bool append_operand(struct text *out, const struct tracer *tracer, uint32
         if (!append_operand(out, tracer, source.bci, 1, detail - 1))
             text_append(out, "<array>");
         text_append_char(out, '[');
-        if (!append_operand(out, tracer, source.bci, 0, detail))
+        if (out->length > LONGEST_MESSAGE || !append_operand(out, tracer, source.bci, 0, detail))
             text_append(out, "...");
         text_append_char(out, ']');
     } else if (source.opcode == BYTECODE_GETSTATIC) {
