@@ -1,7 +1,8 @@
 #include "test/unit/code/fixtures.h"
 
-#define BYTES(...) ((const uint8_t[]){__VA_ARGS__})
-#define CHECKED_LENGTH(...) instruction_checked_length(BYTES(__VA_ARGS__), sizeof(BYTES(__VA_ARGS__)), 0)
+/* Padded, because the compiler checks the bounds of every branch of the inlined decoder. */
+#define BYTES(...) ((const uint8_t[16]){__VA_ARGS__})
+#define CHECKED_LENGTH(...) instruction_checked_length(BYTES(__VA_ARGS__), sizeof((uint8_t[]){__VA_ARGS__}), 0)
 
 TEST(every_form_of_a_local_decodes_to_its_index) {
     assert_int_equal(instruction_decode(BYTES(BYTECODE_DLOAD_3), 0).index, 3);
