@@ -30,11 +30,11 @@ enum type box_read(const struct object *box, union value *value) {
     if (!box)
         return TYPE_NONE;
     const struct class *class = object_class(box);
-    for (enum type type = TYPE_BOOLEAN; type <= TYPE_LONG; type++) {
+    for (int type = TYPE_BOOLEAN; type <= TYPE_LONG; type++) {
         if (class == known_classes[boxes[type].class]) {
             value->bits = 0;
             memcpy(value, (const char *)box + known_offset(boxes[type].value), size_of(type));
-            return type;
+            return (enum type)type;
         }
     }
     return TYPE_NONE;
