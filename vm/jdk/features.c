@@ -36,17 +36,17 @@ void feature_bind_natives(void) {
 }
 
 /* The JDK's libraries bind all their imports when they load, so each must exist. */
-#define FOR_EACH_ABSENT_ENTRY(X)                \
-    /* Continuations and agents */              \
-    X(RegisterContinuationMethods)              \
-    X(PrintWarningAtDynamicAgentLoad)           \
-    /* Writing an archive of classes */         \
-    X(RegisterLambdaProxyClassForArchiving)     \
-    X(LookupLambdaProxyClassFromArchive)        \
-    X(LogLambdaFormInvoker)                     \
-    X(NeedsClassInitBarrierForCDS)              \
-    X(DefineArchivedModules)                    \
-    X(DumpClassListToFile)                      \
+#define FOR_EACH_ABSENT_ENTRY(X)            \
+    /* Continuations and agents */          \
+    X(RegisterContinuationMethods)          \
+    X(PrintWarningAtDynamicAgentLoad)       \
+    /* Writing an archive of classes */     \
+    X(RegisterLambdaProxyClassForArchiving) \
+    X(LookupLambdaProxyClassFromArchive)    \
+    X(LogLambdaFormInvoker)                 \
+    X(NeedsClassInitBarrierForCDS)          \
+    X(DefineArchivedModules)                \
+    X(DumpClassListToFile)                  \
     X(DumpDynamicArchive)
 
 #define DEFINE_ABSENT_ENTRY(name)                  \

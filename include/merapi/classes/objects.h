@@ -23,7 +23,7 @@ MAY_THROW struct object *string_from_text(struct thread *self, const char *text)
 MAY_THROW struct object *string_from_utf16(struct thread *self, const uint16_t *units, int32_t length);
 MAY_THROW struct object *string_from_symbol(struct thread *self, const struct symbol *symbol); /* Interned. */
 struct object *string_intern(struct object *string);
-void string_table_initialize(void); /* After the heap, and before the first class loads. */
+void string_table_initialize(void);                 /* After the heap, and before the first class loads. */
 bool string_is_latin1(const struct object *string); /* Otherwise its value holds UTF-16 in native order. */
 int32_t string_length(const struct object *string);
 uint16_t string_char_at(const struct object *string, int32_t index);
