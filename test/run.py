@@ -24,6 +24,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ROOT / "test/java"
+SUPPORT = ROOT / "test/support"  # Sources that any test may import.
 CACHE = ROOT / "build/java-tests"
 RELEASE = ROOT / "build/jdk"
 CHECKED = ROOT / "build/checked/jdk"
@@ -110,7 +111,8 @@ def load_test(source: Path, reference: Path) -> Test:
         return tuple(tuple(shlex.split(line)) for line in re.findall(rf"^// {key}:(.*)", text, re.MULTILINE))
 
     native_texts = [path.read_text() for path in sorted(NATIVE_SOURCES.rglob("*.[ch]")) if is_native(source)]
-    version = digest(text, *native_texts, str(reference), (reference / "release").read_text())
+    support_texts = [path.read_text() for path in sorted(SUPPORT.rglob("*.java"))]
+    version = digest(text, *native_texts, *support_texts, str(reference), (reference / "release").read_text())
     javac_flags = tuple(flag for line in directives("javac") for flag in line)
     return Test(source, CACHE / f"{source.stem}-{version}", directives("flags") or ((),), javac_flags)
 
@@ -175,6 +177,7 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             classes = Path(folder) / "classes"
             javac = [str(self.reference / "bin/javac"), "-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8"]
+            javac += ["-sourcepath", str(SUPPORT)]
             outcome = execute([*javac, *test.javac_flags, "-d", str(classes), str(test.source)], self.timeout)
             if outcome.ending != SUCCESS:
                 raise SetupError(f"{test} does not compile:\n{outcome.stderr}")

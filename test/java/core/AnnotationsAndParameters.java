@@ -2,6 +2,7 @@
 // javac: -parameters --add-exports java.base/jdk.internal.reflect=ALL-UNNAMED --add-exports java.base/jdk.internal.access=ALL-UNNAMED
 // flags: --add-exports=java.base/jdk.internal.reflect=ALL-UNNAMED --add-exports=java.base/jdk.internal.access=ALL-UNNAMED -ea:a... -da:a.B -ea:AnnotationsAndParameters$Box
 import module java.base;
+import static testing.Outcomes.*;
 import java.lang.annotation.Annotation;
 import jdk.internal.access.SharedSecrets;
 
@@ -83,17 +84,5 @@ public class AnnotationsAndParameters {
         Box.class.getClassLoader().setClassAssertionStatus(Inner.class.getName(), true);
         show("assertions, as the loader has them", () -> Stream.of(Box.class, Heir.class, Inner.class, String.class)
                 .map(Class::desiredAssertionStatus).toList());
-    }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }

@@ -1,5 +1,6 @@
 // Reflection on class files whose attributes are well formed but name what is missing, or contradict each other.
 import module java.base;
+import static testing.Outcomes.*;
 import static java.lang.classfile.ClassFile.*;
 import static java.lang.constant.ConstantDescs.*;
 
@@ -76,16 +77,5 @@ public class InconsistentAttributes {
             show("  its simple name", hidden::getSimpleName);
             return hidden.getDeclaringClass();
         });
-    }
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }

@@ -2,6 +2,7 @@
 // flags:
 // flags: -esa
 import module java.base;
+import static testing.Outcomes.*;
 import static java.lang.classfile.ClassFile.*;
 import static java.lang.constant.ConstantDescs.*;
 import static java.lang.invoke.MethodType.methodType;
@@ -139,17 +140,5 @@ public class MethodHandleLinkage {
         twice("missing method", b -> b.ldc(own("missing")));
         twice("wrong tag", b -> b.ldc(MethodHandleDesc.of(DirectMethodHandleDesc.Kind.STATIC, CD_List, "of", "()Ljava/util/List;")));
         for (int slots : new int[] {7, 40, 252, 255}) wide(slots);
-    }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }

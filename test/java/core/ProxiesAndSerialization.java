@@ -1,5 +1,6 @@
 // Dynamic proxies and object streams, which stand on reflection, method handles and the search for a user's loader.
 import module java.base;
+import static testing.Outcomes.*;
 import java.lang.reflect.Proxy;
 
 public class ProxiesAndSerialization {
@@ -63,17 +64,5 @@ public class ProxiesAndSerialization {
         show("not serializable", () -> copy(new Plain()));
         show("default serial versions", () -> Stream.of(Node.class, int[].class, Node[][].class)
                 .map(c -> ObjectStreamClass.lookup(c).getSerialVersionUID()).toList());
-    }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }

@@ -2,6 +2,7 @@
 // flags:
 // flags: -Djdk.reflect.useNativeAccessorOnly=true
 import module java.base;
+import static testing.Outcomes.*;
 
 public class ReflectiveCalls {
     interface Shape { default String kind() { return "shape"; } }
@@ -50,17 +51,5 @@ public class ReflectiveCalls {
         show("constructor throws", () -> Derived.class.getDeclaredConstructor(long.class).newInstance('a'));
         show("abstract", () -> InputStream.class.getConstructor().newInstance());
         show("initialiser throws", () -> Broken.class.getDeclaredMethod("run").invoke(null));
-    }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }

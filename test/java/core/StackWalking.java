@@ -4,6 +4,7 @@
 // flags: -XX:MaxJavaStackTraceDepth=7
 // flags: -XX:-StackTraceInThrowable
 import module java.base;
+import static testing.Outcomes.*;
 import static java.lang.StackWalker.Option.*;
 import java.lang.StackWalker.StackFrame;
 
@@ -79,16 +80,4 @@ public class StackWalking {
         });
     }
     public static class Plugin { public static Throwable make() { return new Throwable(); } }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
-    }
 }

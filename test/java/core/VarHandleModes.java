@@ -2,6 +2,7 @@
 // flags:
 // flags: -esa
 import module java.base;
+import static testing.Outcomes.*;
 
 public class VarHandleModes {
     boolean z; byte b; char c; short s; int i; long j; float f; double d; String text = "start";
@@ -59,17 +60,5 @@ public class VarHandleModes {
         show("buffer view", () -> (int) MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN)
                 .getAndAdd(ByteBuffer.allocateDirect(8).put(4, (byte) 9), 4, 1));
         show("by reflection", () -> VarHandle.class.getMethod("getAndAddRelease", Object[].class).invoke(i, (Object) new Object[0]));
-    }
-
-    interface Action { Object get() throws Throwable; }
-    static void show(String label, Action action) {
-        String outcome;
-        try {
-            Object value = action.get();
-            outcome = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable e) {
-            outcome = e + (e.getCause() == null ? "" : " caused by " + e.getCause());
-        }
-        System.out.println(label + ": " + outcome.replaceAll("0x[0-9a-f]+|@[0-9a-f]{5,}", "#"));
     }
 }
