@@ -7,7 +7,8 @@
 
 enum {
     STRIPE_SIZE = 1 << CARD_SUMMARY_SHIFT,
-    LONGEST_RUN = 4 * CARD_SIZE, /* So that what the action prefetches is still in the cache when it is used. */
+    SLOTS_PER_TASK = 16,         /* Looking at this many costs about as much as one task. */
+    LONGEST_RUN = 4 * CARD_SIZE, /* So that what is prefetched is still in the cache when it is used. */
 };
 
 struct stripe {
@@ -50,8 +51,7 @@ size_t cards_gather_stripes(void) {
 struct run {
     reference *from;
     reference *to;
-    slots_action *action;
-    void *context;
+    struct worker *worker;
 };
 
 static ALWAYS_INLINE void clip_to_run(void *context, reference *from, reference *to) {
@@ -59,27 +59,35 @@ static ALWAYS_INLINE void clip_to_run(void *context, reference *from, reference 
     from = MAX(from, run->from);
     to = MIN(to, run->to);
     if (from < to)
-        run->action(run->context, from, to);
+        slots_push_collected(run->worker, from, to);
 }
 
-static void scan_object(struct run *run, const struct object *object) {
+static ALWAYS_INLINE void scan_object(struct run *run, const struct object *object) {
     const struct class *class = object_class(object);
     if (class_has_slots(class))
         slots_walk_all(object, class, clip_to_run, run);
 }
 
-/* `known` is the region's bottom or an earlier start; the result is the same for the next run. */
+/* Only the first and the last object can reach outside the run. `known` is the region's bottom or an earlier start,
+ * and the result is the same for the next run. */
 static size_t scan_objects_in_run(struct run *run, size_t known) {
     size_t from = word_number(run->from);
     size_t to = word_number(run->to);
-    size_t word = bitmap_find_last(heap.live_starts, known, from + 1);
-    if (word > from)
-        word = bitmap_find(heap.live_starts, from, to, true);
-    for (; word < to; word = bitmap_find(heap.live_starts, word + 1, to, true)) {
-        scan_object(run, object_at_word(word));
-        known = word;
+    size_t before = bitmap_find_last(heap.live_starts, known, from);
+    if (before < from && !bitmap_test(heap.live_starts, from))
+        scan_object(run, object_at_word(before));
+    size_t last = bitmap_find_last(heap.live_starts, from, to);
+    if (last == to)
+        return before;
+    for (size_t word = from; word < last; word += BITMAP_WORD_BITS) {
+        uint64_t starts = heap.live_starts[word / BITMAP_WORD_BITS] & bitmap_range_mask(word, last);
+        for (; starts; starts &= starts - 1) {
+            const struct object *object = object_at_word(word + __builtin_ctzll(starts));
+            slots_walk_all(object, object_class(object), slots_push_collected, run->worker);
+        }
     }
-    return known;
+    scan_object(run, object_at_word(last));
+    return last;
 }
 
 static char *address_of_card(const uint8_t *card) {
@@ -96,14 +104,14 @@ static void prefetch_dirty_cards(const struct stripe *stripe, const uint8_t *car
     }
 }
 
-void cards_scan_stripe(size_t index, slots_action *action, void *context) {
+void cards_scan_stripe(size_t index, struct worker *worker, void (*consume)(struct worker *worker)) {
     const struct stripe *stripe = &stripes.items[index];
     size_t known = word_number((char *)align_down((uintptr_t)stripe->from, heap.region_size));
     uint8_t *card = card_of(stripe->from);
     uint8_t *end = card_of(stripe->to);
     prefetch_dirty_cards(stripe, card, end);
     while ((card = memchr(card, CARD_DIRTY, end - card))) {
-        struct run run = {.from = (reference *)address_of_card(card), .action = action, .context = context};
+        struct run run = {.from = (reference *)address_of_card(card), .worker = worker};
         const uint8_t *longest = MIN(card + LONGEST_RUN / CARD_SIZE, end);
         while (card < longest && *card == CARD_DIRTY)
             *card++ = CARD_CLEAN;
@@ -112,5 +120,7 @@ void cards_scan_stripe(size_t index, slots_action *action, void *context) {
             scan_object(&run, stripe->large);
         else
             known = scan_objects_in_run(&run, known);
+        worker->credit -= (run.to - run.from) / SLOTS_PER_TASK;
+        consume(worker);
     }
 }

@@ -28,6 +28,6 @@ void cards_fill(const char *from, const char *to, uint8_t value); /* Whole cards
 /* Lists the stripes of old memory that the summary calls dirty, cleans the summary, and returns their number.
  *   [cards.stripes]  Nothing is promoted into a card of a stripe, so scanning never races with copying. */
 size_t cards_gather_stripes(void);
-/* Cleans a stripe's cards, and passes on the slots of live objects in those that were dirty, referents too. The
- * action marks again the cards that it needs. */
-void cards_scan_stripe(size_t index, slots_action *action, void *context);
+/* Cleans a stripe's cards, and pushes from those that were dirty what slots_push_collected takes, referents too.
+ * `consume` is called after every few cards. Whoever takes a slot marks its card again if need be. */
+void cards_scan_stripe(size_t index, struct worker *worker, void (*consume)(struct worker *worker));

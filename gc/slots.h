@@ -1,7 +1,7 @@
 /* The slots of an object: the places in it that hold references. Every collector walks them through this header. */
 #pragma once
+#include "gc/geometry.h"
 #include "gc/workers.h"
-#include "merapi/object/object.h"
 
 #define ALWAYS_INLINE inline __attribute__((__always_inline__))
 
@@ -49,6 +49,24 @@ static ALWAYS_INLINE void slots_walk_all(const struct object *object, const stru
     if (UNLIKELY(class->kind == CLASS_REFERENCE))
         action(context, referent_slot(object), referent_slot(object) + 1);
     slots_walk_strong(object, class, action, context);
+}
+
+/* An action for copying pauses, with the worker as its context: pushes each slot whose object is collected or large,
+ * and prefetches that object. */
+static ALWAYS_INLINE void slots_push_collected(void *context, reference *from, reference *to) {
+    struct worker *worker = context;
+    uint64_t *top = worker_reserve(worker, to - from);
+    const uint8_t *traits = heap.traits;
+    uint32_t reference_shift = object_layout.reference_shift;
+    uint32_t region_shift = heap.region_shift;
+    while (to-- > from) {
+        uintptr_t address = (uintptr_t)*to << reference_shift;
+        if (traits[address >> region_shift] & (TRAIT_COLLECTED | TRAIT_LARGE)) {
+            __builtin_prefetch((void *)address, 1);
+            *top++ = (uintptr_t)to;
+        }
+    }
+    worker->top = top;
 }
 
 /* Long arrays are walked as slices, which halve until they are short, so that workers can share one array and its

@@ -80,26 +80,10 @@ static bool is_alive(struct object *object) {
     return !large->is_young || large->is_marked;
 }
 
-static ALWAYS_INLINE void push_slots(void *context, reference *from, reference *to) {
-    struct worker *worker = context;
-    uint64_t *top = worker_reserve(worker, to - from);
-    const uint8_t *traits = heap.traits;
-    uint32_t reference_shift = object_layout.reference_shift;
-    uint32_t region_shift = heap.region_shift;
-    while (to-- > from) {
-        uintptr_t address = (uintptr_t)*to << reference_shift;
-        if (traits[address >> region_shift] & (TRAIT_COLLECTED | TRAIT_LARGE)) {
-            __builtin_prefetch((void *)address, 1);
-            *top++ = (uintptr_t)to;
-        }
-    }
-    worker->top = top;
-}
-
 static void push_referent(struct worker *worker, struct object *object, const struct class *class) {
     reference *slot = referent_slot(object);
     if (is_alive(reference_decode(*slot)) || !references_discover(worker, object, class))
-        push_slots(worker, slot, slot + 1);
+        slots_push_collected(worker, slot, slot + 1);
 }
 
 static ALWAYS_INLINE void push_contents(struct worker *worker, struct object *object, const struct class *class) {
@@ -111,7 +95,7 @@ static ALWAYS_INLINE void push_contents(struct worker *worker, struct object *ob
     }
     if (UNLIKELY(class->kind == CLASS_REFERENCE))
         push_referent(worker, object, class);
-    slots_walk_strong(object, class, push_slots, worker);
+    slots_walk_strong(object, class, slots_push_collected, worker);
 }
 
 static struct object *forward_to_self(struct copier *copier, struct object *object, uint64_t header) {
@@ -152,15 +136,21 @@ static struct block *find_room_in(struct copier *copier, enum destination destin
     return room;
 }
 
-static ALWAYS_INLINE void copy_bytes(char *to, const char *from, size_t size) {
+/* Never reads the header: it was just stored, and a wider load would have to wait for that store. */
+static ALWAYS_INLINE void copy_fields(struct object *copy, const struct object *object, size_t object_bytes) {
+    char *to = (char *)copy + OBJECT_HEADER_SIZE;
+    const char *from = (const char *)object + OBJECT_HEADER_SIZE;
+    size_t size = object_bytes - OBJECT_HEADER_SIZE;
     if (UNLIKELY(size > LONGEST_INLINE_COPY)) {
         memcpy(to, from, size);
     } else if (size >= COPY_UNIT) {
-        for (size_t offset = OBJECT_HEADER_SIZE; offset + COPY_UNIT < size; offset += COPY_UNIT) {
+        for (size_t offset = 0; offset + COPY_UNIT < size; offset += COPY_UNIT) {
             memcpy(to + offset, from + offset, COPY_UNIT);
             __asm__(""); /* Or the compiler turns the loop back into a call. */
         }
         memcpy(to + size - COPY_UNIT, from + size - COPY_UNIT, COPY_UNIT);
+    } else if (size > 0) {
+        memcpy(to, from, sizeof(uint64_t));
     }
 }
 
@@ -174,7 +164,7 @@ static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct obje
     if (!replace_header(copier, object, &header, (uintptr_t)copy + HEADER_FORWARDED))
         return location_of(object, header);
     room->top += size;
-    copy_bytes((char *)copy, (const char *)object, size);
+    copy_fields(copy, object, size);
     uint32_t age = header_age(header);
     copier->copied[destination][age] += size;
     if (destination == TO_OLD)
@@ -226,7 +216,8 @@ static bool keep_large(struct copier *copier, struct object *object) {
     return !large->is_promoting;
 }
 
-/* For a slot that push_slots took. If the slot itself is young, marking its card does nothing: [cards.young]. */
+/* For a slot that slots_push_collected took. If the slot itself is young, marking its card does nothing: [cards.young].
+ */
 static ALWAYS_INLINE void update_slot(struct copier *copier, reference *slot) {
     struct object *object = reference_decode(*slot);
     uint8_t traits = traits_of(object);
@@ -247,7 +238,7 @@ static void drain(struct copier *copier) {
     uint64_t task;
     while (worker_pop(worker, &task)) {
         if (UNLIKELY(task_is_slice(task)))
-            slice_walk(worker, task, push_slots, worker);
+            slice_walk(worker, task, slots_push_collected, worker);
         else
             update_slot(copier, (reference *)task);
     }
@@ -262,12 +253,9 @@ static void visit_root(struct root_visitor *visitor, struct object **slot) {
         keep_large(copier, *slot);
 }
 
-static void visit_dirty_slots(void *context, reference *from, reference *to) {
-    struct copier *copier = context;
-    if (worker_task_count(copier->worker) >= TASKS_BEFORE_DRAINING)
-        drain(copier);
-    copier->worker->credit -= 1 + (to - from) / 16;
-    push_slots(copier->worker, from, to);
+static void drain_if_many(struct worker *worker) {
+    if (worker_task_count(worker) >= TASKS_BEFORE_DRAINING)
+        drain(&copiers[worker->index]);
 }
 
 static void work(struct worker *worker) {
@@ -279,7 +267,7 @@ static void work(struct worker *worker) {
         drain(copier);
     }
     while (worker_claim(worker, &stripe_claims, &index))
-        cards_scan_stripe(index, visit_dirty_slots, copier);
+        cards_scan_stripe(index, worker, drain_if_many);
     do {
         drain(copier);
     } while (worker_steal(worker));
