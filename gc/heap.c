@@ -32,8 +32,18 @@ static void thread_attached(struct thread *self) {
     self->card_summary = heap.card_summary;
 }
 
+static uint64_t bytes_of_ended_threads; /* Guarded by the lock of the list of threads. */
+
 static void thread_detaching(struct thread *self) {
     tlab_retire(&self->tlab);
+    bytes_of_ended_threads += self->tlab.retired_bytes;
+}
+
+uint64_t heap_total_allocated_bytes(void) {
+    uint64_t total = bytes_of_ended_threads;
+    for (size_t i = 0; i < threads_count(); i++)
+        total += heap_allocated_bytes(threads_at(i));
+    return total;
 }
 
 static void log_configuration(void) {

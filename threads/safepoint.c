@@ -120,13 +120,16 @@ static void unlock_and_resume(void) {
     }
 }
 
-/* A thread that stops others in a loop would have them stopped again before they are back on a processor. */
-static void let_others_breathe(struct thread *self) {
-    if (safepoint_is_active() || os_nanos() - resumed_others_at >= BREATHING_NANOS)
-        return;
+void threads_let_others_run(struct thread *self) {
     thread_become_blocked(self);
     nanosleep(&(struct timespec){.tv_nsec = BREATHING_NANOS}, NULL);
     thread_become_running(self);
+}
+
+/* A thread that stops others in a loop would have them stopped again before they are back on a processor. */
+static void let_others_breathe(struct thread *self) {
+    if (!safepoint_is_active() && os_nanos() - resumed_others_at < BREATHING_NANOS)
+        threads_let_others_run(self);
 }
 
 static void for_each_other(struct thread *self, void (*action)(struct thread *thread)) {

@@ -34,7 +34,7 @@ void thread_set_status(struct thread *thread, enum thread_status status) {
         delays->count++;
         thread->status_since = atomic_load_explicit(&thread_delays_are_timed, memory_order_relaxed) ? os_nanos() : 0;
     }
-    thread->status = status;
+    atomic_store_explicit(&thread->status, status, memory_order_release);
 
     /* A thread that is attaching has no holder until its constructor has run. */
     struct object *holder =

@@ -23,7 +23,7 @@ static const char *const type_names[] = {
 static const char *const origin_names[] = {
     [FLAG_ORIGIN_DEFAULT] = "default",         [FLAG_ORIGIN_COMMAND_LINE] = "command line",
     [FLAG_ORIGIN_ENVIRONMENT] = "environment", [FLAG_ORIGIN_CONFIG_FILE] = "config file",
-    [FLAG_ORIGIN_ERGONOMIC] = "ergonomic",
+    [FLAG_ORIGIN_ERGONOMIC] = "ergonomic",     [FLAG_ORIGIN_MANAGEMENT] = "management",
 };
 
 void flags_reset(void) {

@@ -12,6 +12,7 @@
 #include "merapi/classes/calls.h"
 #include "merapi/classes/loading.h"
 #include "merapi/classes/objects.h"
+#include "merapi/threads/waiting.h"
 
 /* Threads share it. Java cannot change a throwable whose cause, trace and suppressed list are all null. */
 static struct object **preallocated_error;
@@ -52,6 +53,7 @@ bool throw_initialize(struct thread *self) {
 MAY_COLLECT static void throw_without_java(struct thread *self, enum known_class class, const char *message) {
     if (!preallocated_error)
         exit_during_boot("%s", message ? message : "The stack is too small");
+    thread_forget_scoped_values(self);
     if (self->is_making_error) {
         self->pending_exception = *preallocated_error;
         return;

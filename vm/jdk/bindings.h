@@ -8,4 +8,5 @@ void perf_bind_natives(void);
 void feature_bind_natives(void);
 void thread_bind_natives(void);
 void monitor_bind_natives(void);
+void scoped_memory_bind_natives(void);
 void method_handle_bind_natives(void);

@@ -39,6 +39,12 @@ void feature_bind_natives(void) {
 #define FOR_EACH_ABSENT_ENTRY(X)            \
     /* Continuations and agents */          \
     X(RegisterContinuationMethods)          \
+    X(VirtualThreadStart)                   \
+    X(VirtualThreadEnd)                     \
+    X(VirtualThreadMount)                   \
+    X(VirtualThreadUnmount)                 \
+    X(VirtualThreadDisableSuspend)          \
+    X(VirtualThreadPinnedEvent)             \
     X(PrintWarningAtDynamicAgentLoad)       \
     /* Writing an archive of classes */     \
     X(RegisterLambdaProxyClassForArchiving) \

@@ -132,6 +132,7 @@ static void bind_natives(void) {
     feature_bind_natives();
     thread_bind_natives();
     monitor_bind_natives();
+    scoped_memory_bind_natives();
     method_handle_bind_natives();
 }
 

@@ -1,4 +1,4 @@
-/* Object's monitor methods, and the raw monitors of libzip. */
+/* Object.wait and notify, Thread.holdsLock, and the raw monitors that libzip uses. */
 #include "merapi/base/memory.h"
 #include "merapi/base/os.h"
 #include "merapi/runtime/natives.h"
@@ -6,18 +6,15 @@
 #include "vm/jdk/bindings.h"
 #include "vm/jdk/entry.h"
 
-static void throw_not_owner(struct thread *self) {
+MAY_COLLECT static void throw_not_owner(struct thread *self) {
     throw_new(self, KNOWN_ILLEGAL_MONITOR_STATE_EXCEPTION, "current thread is not owner");
 }
 
-static void wait_on(JNIEnv *env, jobject object, jlong millis) {
+/* Java has refused a negative timeout. */
+static void object_wait(JNIEnv *env, jobject object, jlong millis) {
     VM_ENTRY(env);
-    if (millis < 0) {
-        throw_new(self, KNOWN_ILLEGAL_ARGUMENT_EXCEPTION, "timeout value is negative");
-        return;
-    }
-    enum monitor_result result =
-        monitor_wait(self, jni_handle(object), MIN(millis, INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI, true);
+    int64_t nanos = MIN(millis, INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI;
+    enum monitor_result result = monitor_wait(self, jni_handle(object), nanos, true);
     if (result == MONITOR_NOT_OWNER)
         throw_not_owner(self);
     else if (result == MONITOR_INTERRUPTED)
@@ -30,29 +27,33 @@ static void notify(JNIEnv *env, jobject object, bool all) {
         throw_not_owner(self);
 }
 
-static void notify_one(JNIEnv *env, jobject object) {
+static void object_notify(JNIEnv *env, jobject object) {
     notify(env, object, false);
 }
 
-static void notify_all(JNIEnv *env, jobject object) {
+static void object_notify_all(JNIEnv *env, jobject object) {
     notify(env, object, true);
 }
 
 void monitor_bind_natives(void) {
-    static const struct native_binding bindings[] = {{"wait0", NULL, (void *)wait_on},
-                                                     {"notify", NULL, (void *)notify_one},
-                                                     {"notifyAll", NULL, (void *)notify_all},
-                                                     {0}};
+    static const struct native_binding bindings[] = {
+        {"wait0", NULL, (void *)object_wait},
+        {"notify", NULL, (void *)object_notify},
+        {"notifyAll", NULL, (void *)object_notify_all},
+        {0},
+    };
     natives_bind("java/lang/Object", bindings);
 }
 
 JNIEXPORT jboolean JVM_HoldsLock(JNIEnv *env, jclass class UNUSED, jobject object) {
     VM_ENTRY(env);
-    if (!object)
-        throw_plain(self, KNOWN_NULL_POINTER_EXCEPTION);
-    return object && monitor_is_held(self, jni_object(object));
+    if (jni_object(object))
+        return monitor_is_held(self, jni_object(object));
+    throw_plain(self, KNOWN_NULL_POINTER_EXCEPTION);
+    return JNI_FALSE;
 }
 
+/* Native code takes these in an order of its own, so they have no rank. */
 JNIEXPORT void *JVM_RawMonitorCreate(void) {
     pthread_mutex_t *mutex = memory_allocate(sizeof(pthread_mutex_t));
     pthread_mutex_init(mutex, NULL);
@@ -60,6 +61,7 @@ JNIEXPORT void *JVM_RawMonitorCreate(void) {
 }
 
 JNIEXPORT void JVM_RawMonitorDestroy(void *mutex) {
+    pthread_mutex_destroy(mutex);
     memory_free(mutex);
 }
 

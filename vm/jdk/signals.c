@@ -1,4 +1,4 @@
-/* Signals and halting, for the class library. */
+/* The natives of jdk.internal.misc.Signal and java.lang.Shutdown. */
 #include "merapi/runtime/signals.h"
 
 #include "merapi/runtime/shutdown.h"
@@ -16,6 +16,7 @@ JNIEXPORT jint JVM_FindSignal(const char *name) {
     return signal_find(name);
 }
 
+/* The VM has nothing to do before the shutdown hooks run. */
 JNIEXPORT void JVM_BeforeHalt(void) {
 }
 

@@ -1,11 +1,10 @@
-/* The natives of java.lang.Thread, and parking. */
+/* The natives of java.lang.Thread, but for those that show stacks, and Unsafe's park and unpark. */
 #include <sched.h>
+#include <unistd.h>
 
 #include "merapi/base/os.h"
 #include "merapi/runtime/java_thread.h"
 #include "merapi/runtime/natives.h"
-#include "merapi/runtime/stack_trace.h"
-#include "merapi/threads/safepoint.h"
 #include "merapi/threads/waiting.h"
 #include "vm/jdk/bindings.h"
 #include "vm/jdk/entry.h"
@@ -15,52 +14,22 @@ JNIEXPORT void JVM_StartThread(JNIEnv *env, jobject thread) {
     IGNORE_RESULT(java_thread_start(self, jni_handle(thread)));
 }
 
-JNIEXPORT void JVM_SetThreadPriority(JNIEnv *env, jobject thread, jint priority) {
+JNIEXPORT jobject JVM_CurrentThread(JNIEnv *env, jclass class UNUSED) {
     VM_ENTRY(env);
-    KNOWN_VALUE(int32_t, KNOWN_LOAD(jni_object(thread), THREAD_HOLDER), FIELD_HOLDER_PRIORITY) = priority;
+    return jni_local(self, self->current_thread);
 }
 
-static void signal_thread(JNIEnv *env, jobject object, void (*signal)(struct thread *thread)) {
+JNIEXPORT jobject JVM_CurrentCarrierThread(JNIEnv *env, jclass class UNUSED) {
     VM_ENTRY(env);
-    struct thread *thread = jni_object(object) ? java_thread_of(jni_object(object)) : NULL;
-    if (thread)
-        signal(thread);
+    return jni_local(self, self->carrier_thread);
 }
 
-JNIEXPORT void JVM_Interrupt(JNIEnv *env, jobject thread) {
-    signal_thread(env, thread, thread_wake_interrupted);
-}
-
-static void unpark(JNIEnv *env, jobject unsafe UNUSED, jobject thread) {
-    signal_thread(env, thread, thread_unpark);
-}
-
-static void park(JNIEnv *env, jobject unsafe UNUSED, jboolean is_absolute, jlong time) {
+JNIEXPORT void JVM_SetCurrentThread(JNIEnv *env, jobject carrier UNUSED, jobject thread) {
     VM_ENTRY(env);
-    if (is_absolute)
-        time =
-            time <= os_wall_millis() ? -1 : MIN(time - os_wall_millis(), INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI;
-    thread_park(self, time == 0 ? NO_DEADLINE : deadline_after(MAX(time, 0)));
+    self->current_thread = jni_object(thread);
 }
 
-void thread_bind_natives(void) {
-    static const struct native_binding bindings[] = {
-        {"park", NULL, (void *)park}, {"unpark", NULL, (void *)unpark}, {0}};
-    natives_bind("jdk/internal/misc/Unsafe", bindings);
-    natives_bind("jdk/internal/misc/ScopedMemoryAccess", bindings + 2);
-}
-
-JNIEXPORT void JVM_SleepNanos(JNIEnv *env, jclass class UNUSED, jlong nanos) {
-    VM_ENTRY(env);
-    if (!thread_sleep(self, nanos))
-        throw_new(self, KNOWN_INTERRUPTED_EXCEPTION, "sleep interrupted");
-}
-
-JNIEXPORT void JVM_Yield(JNIEnv *env UNUSED, jclass class UNUSED) {
-    sched_yield();
-}
-
-JNIEXPORT jobject JVM_GetAllThreads(JNIEnv *env, jclass class UNUSED) {
+JNIEXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, jclass class UNUSED) {
     VM_ENTRY(env);
     return jni_local(self, java_threads_list(self));
 }
@@ -68,6 +37,66 @@ JNIEXPORT jobject JVM_GetAllThreads(JNIEnv *env, jclass class UNUSED) {
 JNIEXPORT jlong JVM_GetNextThreadIdOffset(JNIEnv *env UNUSED, jclass class UNUSED) {
     static int64_t next_id = 4; /* The main thread takes 3 without asking. */
     return (jlong)(uintptr_t)&next_id;
+}
+
+/* Linux's ordinary scheduling class has no priorities that an unprivileged process could raise again. */
+JNIEXPORT void JVM_SetThreadPriority(JNIEnv *env, jobject thread, jint priority) {
+    VM_ENTRY(env);
+    KNOWN_VALUE(_Atomic int32_t, KNOWN_LOAD(jni_object(thread), THREAD_HOLDER), FIELD_HOLDER_PRIORITY) = priority;
+}
+
+JNIEXPORT void JVM_SetNativeThreadName(JNIEnv *env, jobject thread, jstring name) {
+    VM_ENTRY(env);
+    if (jni_object(thread) == self->carrier_thread)
+        java_thread_name_pthread(self, jni_object(name));
+}
+
+JNIEXPORT void JVM_Yield(JNIEnv *env UNUSED, jclass class UNUSED) {
+    sched_yield();
+}
+
+JNIEXPORT void JVM_SleepNanos(JNIEnv *env, jclass class UNUSED, jlong nanos) {
+    if (nanos == 0)
+        sched_yield();
+    VM_ENTRY(env);
+    if (thread_take_interrupt(self) || (nanos > 0 && !thread_sleep(self, nanos)))
+        throw_new(self, KNOWN_INTERRUPTED_EXCEPTION, "sleep interrupted");
+}
+
+/* The wake-up comes after the return to native code, since the woken thread may take our processor and a safepoint
+ * should not wait for us to get it back. That is safe by [thread.kept]. */
+static struct thread *thread_to_wake(JNIEnv *env, jobject thread) {
+    VM_ENTRY(env);
+    return jni_object(thread) ? java_thread_of(jni_object(thread)) : NULL;
+}
+
+JNIEXPORT void JVM_Interrupt(JNIEnv *env, jobject thread) {
+    struct thread *target = thread_to_wake(env, thread);
+    if (target)
+        thread_wake_interrupted(target);
+}
+
+static void unsafe_unpark(JNIEnv *env, jobject unsafe UNUSED, jobject thread) {
+    struct thread *target = thread_to_wake(env, thread);
+    if (target)
+        thread_unpark(target);
+}
+
+static int64_t nanos_until(int64_t epoch_millis) {
+    int64_t millis = MAX(epoch_millis, 0) - os_wall_millis();
+    return MIN(MAX(millis, 0), INT64_MAX / NANOS_PER_MILLI) * NANOS_PER_MILLI;
+}
+
+/* An absolute time is in milliseconds since the epoch. A relative one is in nanoseconds, and 0 is for ever. */
+static void unsafe_park(JNIEnv *env, jobject unsafe UNUSED, jboolean is_absolute, jlong time) {
+    VM_ENTRY(env);
+    int64_t nanos = is_absolute ? nanos_until(time) : time;
+    if (nanos > 0)
+        thread_park(self, deadline_after(nanos));
+    else if (nanos == 0 && !is_absolute)
+        thread_park(self, NO_DEADLINE);
+    else
+        event_take(&self->permit);
 }
 
 JNIEXPORT jobject JVM_ScopedValueCache(JNIEnv *env, jclass class UNUSED) {
@@ -80,19 +109,36 @@ JNIEXPORT void JVM_SetScopedValueCache(JNIEnv *env, jclass class UNUSED, jobject
     self->scoped_value_cache = jni_object(cache);
 }
 
-JNIEXPORT void JVM_EnsureMaterializedForStackWalk_func(void) {
+static bool binds_scoped_values(const struct method *method) {
+    return (method->holder == known_classes[KNOWN_THREAD] ||
+            method->holder == known_classes[KNOWN_SCOPED_VALUE_CARRIER]) &&
+           symbol_is(method->name, "runWith");
 }
 
-JNIEXPORT void JVM_SetNativeThreadName(void) {
-}
-
-#define UNWRITTEN(name)                                     \
-    JNIEXPORT void JVM_##name(void) {                       \
-        fatal("JVM_" #name " is not available in this VM"); \
+JNIEXPORT jobject JVM_FindScopedValueBindings(JNIEnv *env, jclass class UNUSED) {
+    VM_ENTRY(env);
+    FOR_EACH_FRAME(frame, &self->anchor) {
+        if (binds_scoped_values(frame.method))
+            return jni_local(self, (struct object *)*frame_slot(&frame, 1));
     }
-UNWRITTEN(CreateThreadSnapshot)
-UNWRITTEN(CurrentCarrierThread) UNWRITTEN(CurrentThread) UNWRITTEN(DumpThreads) UNWRITTEN(FindScopedValueBindings)
-    UNWRITTEN(GetManagement) UNWRITTEN(GetStackTrace) UNWRITTEN(SetCurrentThread)
-        UNWRITTEN(TakeVirtualThreadListToUnblock) UNWRITTEN(VirtualThreadDisableSuspend) UNWRITTEN(VirtualThreadEnd)
-            UNWRITTEN(VirtualThreadMount) UNWRITTEN(VirtualThreadPinnedEvent) UNWRITTEN(VirtualThreadStart)
-                UNWRITTEN(VirtualThreadUnmount)
+    return NULL;
+}
+
+/* Passing the object to a native method is all that it takes to keep it in its frame. */
+JNIEXPORT void JVM_EnsureMaterializedForStackWalk_func(JNIEnv *env UNUSED, jclass class UNUSED, jobject value UNUSED) {
+}
+
+/* Virtual threads block their own pthreads, so the list never gets an entry. */
+JNIEXPORT jobject JVM_TakeVirtualThreadListToUnblock(JNIEnv *env UNUSED, jclass class UNUSED) {
+    for (;;)
+        pause();
+}
+
+void thread_bind_natives(void) {
+    static const struct native_binding bindings[] = {
+        {"park", NULL, (void *)unsafe_park},
+        {"unpark", NULL, (void *)unsafe_unpark},
+        {0},
+    };
+    natives_bind("jdk/internal/misc/Unsafe", bindings);
+}

@@ -12,16 +12,24 @@ void shutdown_set_exit_hook(void (*hook)(int status)) {
     exit_hook = hook;
 }
 
+/* Registering a hook loads Shutdown, so a program that has not loaded it has none. */
+MAY_COLLECT static void run_hooks(struct thread *self) {
+    self->pending_exception = NULL;
+    if (known_classes[KNOWN_SHUTDOWN] && known_class_initialize(self, KNOWN_SHUTDOWN))
+        IGNORE_RESULT(call_method(self, known_method(METHOD_SHUTDOWN_SHUTDOWN), NULL, NULL));
+    self->pending_exception = NULL;
+}
+
 void shutdown_destroy(struct thread *self) {
     java_threads_await_last(self);
-    exception_take(self);
-    if (known_class_initialize(self, KNOWN_SHUTDOWN))
-        IGNORE_RESULT(call_method(self, known_method(METHOD_SHUTDOWN_SHUTDOWN), NULL, NULL));
+    run_hooks(self);
+    java_thread_end(self);
     thread_detach_last(self);
 }
 
 void shutdown_halt(struct thread *self, int status) {
-    safepoint_begin(self, "Halt");
+    safepoint_begin(self, "Exit");
+    thread_become_safe(self, THREAD_NATIVE); /* The hook and the C library's exit handlers may use JNI. */
     if (exit_hook)
         exit_hook(status);
     exit(status);

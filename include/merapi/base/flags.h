@@ -1,5 +1,6 @@
 /* The values of the -XX flags, all derived from flag_table.h. Code reads them as fields: `flags.max_heap_size`.
- *   [flags.settled]  Flags change only during boot, on one thread: first from options, then by ergonomics. */
+ *   [flags.settled]  Flags change only during boot, on one thread: first from options, then by ergonomics.
+ *                    The exceptions are the few that vm/service/management_flags.c lists as writeable. */
 #pragma once
 #include "merapi/base/flag_table.h"
 #include "merapi/base/support.h"
@@ -31,6 +32,7 @@ enum flag_origin {
     FLAG_ORIGIN_ENVIRONMENT,
     FLAG_ORIGIN_CONFIG_FILE,
     FLAG_ORIGIN_ERGONOMIC,
+    FLAG_ORIGIN_MANAGEMENT,
 };
 
 /* A row of the table. Iterate with `for (size_t i = 0; i < FLAG_COUNT; i++) flag_table[i]`. */

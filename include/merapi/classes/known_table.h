@@ -16,6 +16,11 @@
     X(SHUTDOWN, "java/lang/Shutdown") \
     X(SIGNAL, "jdk/internal/misc/Signal") \
     X(THREAD_GROUP, "java/lang/ThreadGroup") \
+    X(SCOPED_VALUE_CARRIER, "java/lang/ScopedValue$Carrier") \
+    X(SYNCHRONIZER, "java/util/concurrent/locks/AbstractOwnableSynchronizer") \
+    X(THREAD_SNAPSHOT, "jdk/internal/vm/ThreadSnapshot") \
+    X(THREAD_LOCK, "jdk/internal/vm/ThreadSnapshot$ThreadLock") \
+    X(THREAD_INFO, "java/lang/management/ThreadInfo") \
     X(THROWABLE, "java/lang/Throwable") \
     X(STACK_TRACE_ELEMENT, "java/lang/StackTraceElement") \
     X(REFERENCE, "java/lang/ref/Reference") \
@@ -131,6 +136,15 @@
     X(THREAD, HOLDER, "holder") \
     X(THREAD, CONTEXT_CLASS_LOADER, "contextClassLoader") \
     X(THREAD, PARK_BLOCKER, "parkBlocker") \
+    X(SYNCHRONIZER, OWNER, "exclusiveOwnerThread") \
+    X(THREAD_SNAPSHOT, NAME, "name") \
+    X(THREAD_SNAPSHOT, STATUS, "threadStatus") \
+    X(THREAD_SNAPSHOT, STACK_TRACE, "stackTrace") \
+    X(THREAD_SNAPSHOT, LOCKS, "locks") \
+    X(THREAD_SNAPSHOT, BLOCKER_TYPE, "blockerTypeOrdinal") \
+    X(THREAD_SNAPSHOT, BLOCKER, "blockerObject") \
+    X(THREAD_LOCK, DEPTH, "depth") \
+    X(THREAD_LOCK, OBJECT, "obj") \
     X(FIELD_HOLDER, GROUP, "group") \
     X(FIELD_HOLDER, PRIORITY, "priority") \
     X(FIELD_HOLDER, DAEMON, "daemon") \
@@ -250,6 +264,11 @@
     X(SYSTEM, INIT_PHASE_3, "initPhase3", NULL) \
     X(THROWABLE, PRINT_STACK_TRACE, "printStackTrace", "()V") \
     X(FINALIZER, REGISTER, "register", NULL) \
+    X(THREAD, INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;ILjava/lang/Runnable;J)V") \
+    X(THREAD_GROUP, INIT_SYSTEM, "<init>", "()V") \
+    X(THREAD_INFO, INIT, "<init>", \
+      "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;" \
+      "[Ljava/lang/Object;[I[Ljava/lang/Object;)V") \
     X(METHOD, INVOKE, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;") \
     X(FRAME_STREAM, DO_STACK_WALK, "doStackWalk", NULL) \
     X(METHOD_HANDLE_NATIVES, FIND_TYPE, "findMethodHandleType", NULL) \
@@ -257,11 +276,8 @@
     X(METHOD_HANDLE_NATIVES, LINK_CONSTANT, "linkDynamicConstant", NULL) \
     X(METHOD_HANDLE_NATIVES, LINK_CALL_SITE, "linkCallSite", NULL) \
     X(METHOD_HANDLE_NATIVES, LINK_METHOD, "linkMethod", NULL) \
-    X(THREAD, NAMED_INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
-    X(THREAD, UNNAMED_INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V") \
     X(THREAD, EXIT, "exit", NULL) \
     X(THREAD, DISPATCH_UNCAUGHT, "dispatchUncaughtException", NULL) \
-    X(THREAD_GROUP, SYSTEM_INIT, "<init>", "()V") \
     X(THREAD_GROUP, INIT, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V") \
     X(SHUTDOWN, SHUTDOWN, "shutdown", NULL) \
     X(SIGNAL, DISPATCH, "dispatch", NULL) \

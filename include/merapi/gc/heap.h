@@ -62,3 +62,7 @@ size_t heap_committed(void);
 size_t heap_maximum(void);
 int64_t heap_millis_since_full_collection(void);
 uint64_t heap_allocated_bytes(const struct thread *thread);
+
+/* These two need the world stopped. The first counts the threads that have ended too. */
+uint64_t heap_total_allocated_bytes(void);
+void heap_visit_reachable(void (*visit)(struct object *object, void *context), void *context);

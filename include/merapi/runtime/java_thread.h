@@ -11,7 +11,8 @@ MAY_THROW bool java_threads_initialize(struct thread *self);
 MAY_THROW bool java_thread_attach(struct thread *self, const char *name, struct handle group, bool is_daemon);
 
 /* Ends the caller's Thread: reports a pending exception as uncaught, releases the monitors still held and wakes
- * those who join it. Then calls thread_detach, so `self` is gone. The thread has no Java frames. */
+ * those who join it. The thread has no Java frames. The second then calls thread_detach, so `self` is gone. */
+MAY_COLLECT void java_thread_end(struct thread *self);
 MAY_COLLECT void java_thread_detach(struct thread *self);
 
 /* Thread.start0: runs the Thread on a new pthread. */
@@ -25,6 +26,10 @@ struct thread *java_thread_of(const struct object *thread);
 int64_t java_thread_id(const struct object *thread);
 bool java_thread_is_daemon(const struct object *thread);
 bool java_thread_is_virtual(const struct object *thread);
+/* Whether a VM thread runs a live platform Thread. Lists of threads show no others. */
+bool java_thread_is_listed(const struct thread *thread);
+/* Names the caller's pthread, as far as Linux has room, unless it belongs to the program that attached it. */
+void java_thread_name_pthread(struct thread *self, const struct object *name);
 
 /* The live platform threads, as a Thread[]. */
 MAY_THROW struct object *java_threads_list(struct thread *self);

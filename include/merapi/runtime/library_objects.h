@@ -18,6 +18,15 @@ MAY_THROW static inline struct object *library_array_new(struct thread *self, en
     return component ? array_new_of(self, component, length) : NULL;
 }
 
+/* An array of the objects in `count` adjacent handles. */
+MAY_THROW static inline struct object *array_of_handles(struct thread *self, struct class *component,
+                                                        struct object *const *slots, size_t count) {
+    struct object *array = array_new_of(self, component, (int32_t)count);
+    for (size_t i = 0; array && i < count; i++)
+        array_store(self, array, (int32_t)i, slots[i]);
+    return array;
+}
+
 static inline bool offset_store_result(struct thread *self, struct handle object, size_t offset, struct object *value) {
     if (!value)
         return !self->pending_exception;

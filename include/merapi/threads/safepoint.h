@@ -10,6 +10,9 @@ MAY_COLLECT bool safepoint_begin_if_first(struct thread *self, const char *reaso
 void safepoint_end(struct thread *self);
 bool safepoint_is_active(void);
 
+/* Sleeps for a moment, so that threads that were just stopped get back on a processor. */
+MAY_COLLECT void threads_let_others_run(struct thread *self);
+
 struct safepoint_totals {
     int64_t count;
     int64_t reaching_nanos;

@@ -72,6 +72,7 @@ struct thread {
     bool has_vm_guard; /* The VM protected the page below stack_low. */
     bool is_spawned;   /* The VM made the pthread. */
     void (*run)(struct thread *self);
+    void (*service)(struct thread *self); /* What one of the VM's own threads does, in place of Thread.run. */
     size_t list_index;
     uint32_t hash_state;
 
@@ -83,12 +84,12 @@ struct thread {
     struct event wakeup; /* Ends a sleep or a wait for a monitor. */
     struct event permit; /* LockSupport's. */
 
-    uint32_t status;      /* An enum thread_status. */
-    int64_t status_since; /* 0 unless delays are being timed. */
+    _Atomic uint32_t status; /* An enum thread_status. */
+    int64_t status_since;    /* 0 unless delays are being timed. */
     struct thread_delays blocked;
     struct thread_delays waited;
     struct local_frame local_frame;
-    bool is_making_error; /* It is allocating an OutOfMemoryError or a StackOverflowError. */
+    bool is_making_error;                       /* It is allocating an OutOfMemoryError or a StackOverflowError. */
     struct load_in_progress *loads_in_progress; /* Innermost first, for detecting circular class loading. */
 };
 
@@ -133,8 +134,9 @@ static inline void handle_scope_end(const struct handle_scope *scope) {
 }
 
 /* Releases the handles made after it on every way out of the block. */
-#define HANDLE_SCOPE(self) \
-    __attribute__((cleanup(handle_scope_end), unused)) const struct handle_scope handle_scope = {(self), (self)->handle_top}
+#define HANDLE_SCOPE(self)                             \
+    __attribute__((cleanup(handle_scope_end), unused)) \
+    const struct handle_scope handle_scope = {(self), (self)->handle_top}
 
 /* Makes the calling pthread a VM thread, THREAD_RUNNING and with no Java object yet. Registers it with liburcu. */
 struct thread *thread_attach(void);
