@@ -1,4 +1,4 @@
-/* Locking, inflation, deflation and waiting, on objects that are a bare header and never move. */
+/* Locking, inflation, deflation and waiting, on objects that are a bare header. */
 #include "test/unit/threads/fixtures.h"
 
 enum { OBJECT_COUNT = 3 * LOCK_STACK_CAPACITY, WORKER_COUNT = 4, ROUNDS = 20000 };
@@ -171,6 +171,35 @@ TEST(an_interrupted_waiter_does_not_swallow_a_notification) {
     assert_int_equal(workers[1].result, MONITOR_DONE);
 }
 
+static void move_shared(struct root_visitor *visitor UNUSED, struct object **slot) {
+    objects[1].header = shared->header;
+    shared->header = 0;
+    *slot = &objects[1];
+}
+
+TEST(a_monitor_follows_its_object) {
+    struct thread *self = thread_current();
+    enter(self, shared);
+    wait_on(self, shared, 1);
+    deflate(self);
+    monitors_visit_weak(&(struct root_visitor){move_shared});
+    assert_true(monitor_is_held(self, &objects[1]));
+    assert_true(monitor_exit(self, &objects[1]));
+}
+
+TEST(idle_monitors_do_not_pile_up_between_collections) {
+    enum { MANY = 100000, DEPTH = 2 * LOCK_STACK_CAPACITY };
+    static struct object many[MANY];
+    struct thread *self = thread_current();
+    for (size_t i = 0; i < MANY; i++) {
+        enter(self, &many[i]);
+        if (i >= DEPTH)
+            assert_true(monitor_exit(self, &many[i - DEPTH]));
+    }
+    assert_in_range(monitors_count(), 1, MANY / 2);
+    monitors_exit_all(self);
+}
+
 #define MONITOR_TEST(name) cmocka_unit_test_teardown(name, check_that_nothing_stays_locked)
 
 int main(void) {
@@ -183,6 +212,8 @@ int main(void) {
         MONITOR_TEST(a_wait_that_times_out_restores_every_hold),
         MONITOR_TEST(notify_takes_the_longest_waiter_and_notify_all_the_rest),
         MONITOR_TEST(an_interrupted_waiter_does_not_swallow_a_notification),
+        MONITOR_TEST(a_monitor_follows_its_object),
+        MONITOR_TEST(idle_monitors_do_not_pile_up_between_collections),
     };
     return cmocka_run_group_tests(tests, attach_main_thread, NULL);
 }
