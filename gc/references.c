@@ -2,9 +2,9 @@
 
 #include "gc/cards.h"
 #include "gc/regions.h"
-#include "gc/side_table.h"
 #include "merapi/base/flags.h"
 #include "merapi/base/log.h"
+#include "merapi/base/os.h"
 #include "merapi/base/vector.h"
 #include "merapi/threads/waiting.h"
 
@@ -29,7 +29,7 @@ static void visit_pending_head(struct root_visitor *visitor) {
 }
 
 void references_initialize(void) {
-    discoveries = side_table_reserve(workers_count() * sizeof *discoveries);
+    discoveries = workers_allocate_each(sizeof *discoveries);
     heap_add_strong_roots(visit_pending_head);
 }
 

@@ -13,6 +13,7 @@ typedef void root_provider(struct root_visitor *visitor);
 struct root_table *heap_global_roots;
 struct root_table *heap_weak_roots;
 
+static struct arena *arena; /* Of the two tables above. */
 static struct lock providers_lock = LOCK_INITIALIZER(LOCK_RANK_LEAF);
 static VECTOR(root_provider *) strong_providers;
 static VECTOR(root_provider *) weak_providers;
@@ -36,7 +37,7 @@ static void visit_weak_roots(struct root_visitor *visitor) {
 }
 
 void root_set_initialize(void) {
-    struct arena *arena = arena_create();
+    arena = arena_create();
     heap_global_roots = root_table_create(arena);
     heap_weak_roots = root_table_create(arena);
     heap_add_strong_roots(visit_global_roots);

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <urcu/urcu-memb.h>
 
-#include "gc/side_table.h"
 #include "merapi/base/lock.h"
 #include "merapi/base/log.h"
 #include "merapi/base/memory.h"
@@ -37,10 +36,15 @@ static struct {
     _Alignas(CACHE_LINE_SIZE) _Atomic uint32_t hungry;
 } pool;
 
+void *workers_allocate_each(size_t item_size) {
+    void *block = memory_allocate_zeroed(pool.count * item_size + CACHE_LINE_SIZE);
+    return (void *)align_up((uintptr_t)block, CACHE_LINE_SIZE);
+}
+
 void workers_initialize(uint32_t count) {
     GUARANTEE(count > 0 && count <= JOB_BUSY_MASK, "the count of busy workers fits its field");
-    pool.workers = side_table_reserve(count * sizeof(struct worker));
     pool.count = count;
+    pool.workers = workers_allocate_each(sizeof(struct worker));
     pool.started = 1;
 }
 

@@ -22,6 +22,8 @@ struct worker {
 void workers_initialize(uint32_t count); /* Starts no thread. */
 uint32_t workers_count(void);
 struct worker *workers_leader(void);
+/* A zeroed array with an item for each worker, aligned to a cache line. It is never freed. */
+void *workers_allocate_each(size_t item_size);
 
 /* Runs a job, which ends when no worker is inside `work`. That may be called many times on each worker. It claims
  * what it can, and returns once worker_pop and worker_steal both fail. The leader's stack may already hold tasks. */

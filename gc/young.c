@@ -11,7 +11,6 @@
 #include "gc/phases.h"
 #include "gc/references.h"
 #include "gc/root_set.h"
-#include "gc/side_table.h"
 #include "merapi/base/flags.h"
 
 enum {
@@ -42,7 +41,7 @@ static struct claims root_claims;
 static struct claims stripe_claims;
 
 void young_initialize(void) {
-    copiers = side_table_reserve(workers_count() * sizeof *copiers);
+    copiers = workers_allocate_each(sizeof *copiers);
 }
 
 static inline bool is_forwarded(uint64_t header) {

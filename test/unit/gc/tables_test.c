@@ -71,6 +71,7 @@ TEST(a_root_table_visits_just_the_roots_that_it_holds_and_reuses_slots) {
     for (size_t i = 0; i < ROOT_COUNT; i++)
         assert_int_equal(visits[i], slots[i] != NULL);
     assert_true(arena_used(arena) < 2 * ROOT_COUNT * sizeof(void *));
+    arena_destroy(arena);
 }
 
 int main(void) {
