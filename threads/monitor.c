@@ -130,23 +130,30 @@ static bool enter_on_lock_stack(struct thread *self, struct object *object) {
 
 static void enter_inflated(struct thread *self, struct object *object) {
     struct monitor *monitor = monitor_of(self, object);
-    if (UNLIKELY(!monitor_try_acquire(self, monitor))) {
-        if (owned_monitor(self, object)) {
-            monitor->recursions++;
-            return;
-        }
-        monitor_acquire_contended(self, monitor);
+    if (owned_monitor(self, object)) {
+        monitor->recursions++;
+        return;
     }
+    monitor_acquire_contended(self, monitor);
     note_owned(self, monitor, 0);
 }
 
-void monitor_enter(struct thread *self, struct handle object) {
+/* The slow halves stay out of line, so that the common case, a free monitor in the cache, saves no registers. */
+__attribute__((noinline)) static void enter_slowly(struct thread *self, struct handle object) {
     if (lock_state(handle_get(object)) != HEADER_INFLATED) {
         monitor_table_trim(self);
         if (enter_on_lock_stack(self, handle_get(object)))
             return;
     }
     enter_inflated(self, handle_get(object));
+}
+
+void monitor_enter(struct thread *self, struct handle object) {
+    struct monitor *monitor = monitor_in_cache(self, *object.slot);
+    if (LIKELY(monitor && monitor_try_acquire(self, monitor)))
+        note_owned(self, monitor, 0);
+    else
+        enter_slowly(self, object);
 }
 
 static bool exit_on_lock_stack(struct thread *self, struct object *object) {
@@ -162,19 +169,24 @@ static void give_up(struct thread *self, struct monitor *monitor) {
     monitor_release(self, monitor);
 }
 
-bool monitor_exit(struct thread *self, struct object *object) {
-    struct monitor *monitor = self->owned_monitors;
-    if (!monitor || monitor->object != object) {
-        if (exit_on_lock_stack(self, object))
-            return true;
-        monitor = owned_monitor(self, object);
-        if (!monitor)
-            return false;
-    }
+__attribute__((noinline)) static bool exit_slowly(struct thread *self, struct object *object) {
+    if (exit_on_lock_stack(self, object))
+        return true;
+    struct monitor *monitor = owned_monitor(self, object);
+    if (!monitor)
+        return false;
     if (monitor->recursions > 0)
         monitor->recursions--;
     else
         give_up(self, monitor);
+    return true;
+}
+
+bool monitor_exit(struct thread *self, struct object *object) {
+    struct monitor *latest = self->owned_monitors;
+    if (UNLIKELY(!latest || latest->object != object || latest->recursions > 0))
+        return exit_slowly(self, object);
+    give_up(self, latest);
     return true;
 }
 

@@ -45,9 +45,14 @@ static inline uint64_t monitor_owner_id(const struct monitor *monitor) {
  * [monitor.inflated]. It leaves the monitor in the thread's cache. */
 struct monitor *monitor_table_get(struct thread *self, struct object *object);
 
-static inline struct monitor *monitor_of(struct thread *self, struct object *object) {
+static inline struct monitor *monitor_in_cache(const struct thread *self, const struct object *object) {
     struct monitor *cached = self->monitor_cache[header_hash(object_header(object)) % MONITOR_CACHE_SIZE];
-    return LIKELY(cached && cached->object == object) ? cached : monitor_table_get(self, object);
+    return LIKELY(cached && cached->object == object) ? cached : NULL;
+}
+
+static inline struct monitor *monitor_of(struct thread *self, struct object *object) {
+    struct monitor *cached = monitor_in_cache(self, object);
+    return cached ? cached : monitor_table_get(self, object);
 }
 
 /* Deflates in a safepoint of its own if monitors have piled up since the last collection. */

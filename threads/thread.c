@@ -22,6 +22,9 @@
 #define SMALLEST_JAVA_STACK (64 * KB)
 #define LARGEST_PRIMORDIAL_STACK (8 * MB) /* Its limit may be "unlimited", which is no depth to recurse to. */
 
+/* A new thread's first waits are for work or for its starter, which spinning does not bring sooner. */
+enum { FIRST_WAITS = 4 };
+
 static FAST_THREAD_LOCAL struct thread *current;
 
 static struct lock spare_lock = LOCK_INITIALIZER(LOCK_RANK_THREADS);
@@ -59,6 +62,9 @@ static struct thread *allocate_thread(void) {
         .handle_end = (struct object **)((char *)thread + THREAD_MAPPING_SIZE),
         .hash_state = (atomic_fetch_add(&serial, 1) * 2 + 1) * 0x9e3779b9U, /* Odd, so never 0. */
         .lock_id = (uintptr_t)thread,
+        .lock_spins = {.skips = FIRST_WAITS},
+        .wakeup = {.spins = {.skips = FIRST_WAITS}},
+        .permit = {.spins = {.skips = FIRST_WAITS}},
     };
     return thread;
 }

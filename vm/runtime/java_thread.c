@@ -8,6 +8,7 @@
 #include "merapi/base/lock.h"
 #include "merapi/base/log.h"
 #include "merapi/base/text.h"
+#include "merapi/base/utf8.h"
 #include "merapi/classes/calls.h"
 #include "merapi/runtime/library_objects.h"
 #include "merapi/threads/monitor.h"
@@ -187,11 +188,15 @@ void java_thread_detach(struct thread *self) {
 void java_thread_name_pthread(struct thread *self, const struct object *name) {
     if (!self->is_spawned)
         return;
-    TEXT(text);
-    string_append_utf8(&text, name);
-    if (text.length > LONGEST_PTHREAD_NAME)
-        text_truncate(&text, LONGEST_PTHREAD_NAME);
-    pthread_setname_np(self->pthread, text_string(&text));
+    /* On the stack: a thread's first use of the C heap costs more than all the rest of its start. */
+    char text[LONGEST_PTHREAD_NAME + 3]; /* A unit takes up to three bytes. */
+    size_t length = 0;
+    for (int32_t i = 0; i < string_length(name) && length < LONGEST_PTHREAD_NAME; i++) {
+        uint16_t unit = string_char_at(name, i);
+        length += utf8_from_utf16(&unit, 1, text + length);
+    }
+    text[MIN(length, (size_t)LONGEST_PTHREAD_NAME)] = '\0';
+    pthread_setname_np(self->pthread, text);
 }
 
 MAY_COLLECT static void run_thread(struct thread *self) {
