@@ -49,24 +49,30 @@ static bool old_has_room(void) {
     return !sizing_old_is_full();
 }
 
-/* After a collection, anywhere will do: a full heap may have its last room in an old region. */
-static struct grant try_allocate(struct thread *self, size_t size, bool has_collected) {
-    struct grant grant = {.dirty_size = size};
-    if (!size_is_large(size) && tlab_should_refill(&self->tlab, size)) {
-        grant.start = tlab_refill_and_allocate(&self->tlab, size);
-        if (grant.start || !has_collected)
-            return grant;
-    }
+/* Eden has had no region since the last pause, so another pause would only find the same. */
+static bool eden_is_starved(void) {
+    LOCK_SCOPE(&heap.lock);
+    return eden_space.taken == 0;
+}
+
+static struct grant allocate_outside_tlab(size_t size, bool has_collected) {
     if (is_pretenured(size) && !has_collected && !old_has_room())
-        return grant;
-    if (size_is_large(size)) {
-        grant = allocate_large(size);
-    } else {
-        if (!is_pretenured(size))
-            grant.start = space_allocate(&eden_space, size, size).top;
-        if (!grant.start && (has_collected || is_pretenured(size)))
-            grant.start = allocate_old(size);
+        return (struct grant){0};
+    if (size_is_large(size))
+        return allocate_large(size);
+    char *start = is_pretenured(size) ? NULL : space_allocate(&eden_space, size, size).top;
+    if (!start && (is_pretenured(size) || eden_is_starved())) /* A full heap has its last room in an old region. */
+        start = allocate_old(size);
+    return (struct grant){start, size};
+}
+
+static struct grant try_allocate(struct thread *self, size_t size, bool has_collected) {
+    if (!size_is_large(size) && tlab_should_refill(&self->tlab, size)) {
+        char *start = tlab_refill_and_allocate(&self->tlab, size);
+        if (start || !eden_is_starved())
+            return (struct grant){start, size};
     }
+    struct grant grant = allocate_outside_tlab(size, has_collected);
     if (grant.start)
         self->tlab.retired_bytes += size;
     return grant;

@@ -75,11 +75,13 @@ TEST(young_pauses_alone_free_large_arrays_whose_pages_come_back_zeroed) {
     assert_int_equal(pauses_so_far(PAUSE_FULL), full_pauses);
 }
 
-TEST(nearly_all_of_the_heap_can_be_filled_and_is_usable_again_afterwards) {
+TEST(nearly_all_of_the_heap_fills_in_few_pauses_and_is_usable_again) {
     BEGIN_TEST();
     struct handle list = handle_new(self, NULL);
     for (int32_t length = 5; length < 1000000; length *= 40) {
+        int64_t young_pauses = pauses_so_far(PAUSE_YOUNG);
         assert_in_range(hoard(self, list, length, SIZE_MAX), heap_maximum() / 100 * 85, heap_maximum());
+        assert_in_range(pauses_so_far(PAUSE_YOUNG) - young_pauses, 1, 40);
         *list.slot = NULL;
     }
     assert_null(heap_allocate(self, 16 * GB));
@@ -153,7 +155,7 @@ int main(void) {
         cmocka_unit_test(a_pinned_object_stays_put_and_moves_again_once_unpinned),
         cmocka_unit_test(stores_into_young_objects_leave_pauses_no_cards_to_scan),
         cmocka_unit_test(young_pauses_alone_free_large_arrays_whose_pages_come_back_zeroed),
-        cmocka_unit_test(nearly_all_of_the_heap_can_be_filled_and_is_usable_again_afterwards),
+        cmocka_unit_test(nearly_all_of_the_heap_fills_in_few_pauses_and_is_usable_again),
         cmocka_unit_test(memory_that_is_no_longer_needed_goes_back),
         cmocka_unit_test(a_thread_is_charged_exactly_what_it_allocates),
     };
