@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "merapi/base/flags.h"
 #include "merapi/base/lock.h"
 #include "merapi/base/log.h"
+#include "merapi/base/memory.h"
 #include "merapi/base/text.h"
 #include "merapi/base/utf8.h"
 #include "merapi/classes/calls.h"
@@ -268,13 +270,31 @@ bool java_thread_start_service(struct thread *self, const char *name, void (*run
     return start(self, thread, run);
 }
 
+static int compare_ids(const void *first, const void *second) {
+    int64_t left = java_thread_id((*(struct thread *const *)first)->carrier_thread);
+    int64_t right = java_thread_id((*(struct thread *const *)second)->carrier_thread);
+    return (left > right) - (left < right);
+}
+
+struct thread **java_threads_in_order(void) {
+    struct thread **threads = memory_allocate_zeroed((threads_count() + 1) * sizeof(struct thread *));
+    size_t count = 0;
+    for (size_t i = 0; i < threads_count(); i++) {
+        if (threads_at(i)->status & STATUS_BIT_ALIVE)
+            threads[count++] = threads_at(i);
+    }
+    qsort(threads, count, sizeof(struct thread *), compare_ids);
+    return threads;
+}
+
 struct object *java_threads_list(struct thread *self) {
     HANDLE_SCOPE(self);
     struct object **found = self->handle_top;
     threads_lock(self);
-    for (size_t i = 0; i < threads_count(); i++) {
-        if (java_thread_is_listed(threads_at(i)))
-            handle_new(self, threads_at(i)->carrier_thread);
+    AUTO_FREE struct thread **threads = java_threads_in_order();
+    for (size_t i = 0; threads[i]; i++) {
+        if (java_thread_is_listed(threads[i]))
+            handle_new(self, threads[i]->carrier_thread);
     }
     threads_unlock();
     return array_of_handles(self, known_class(KNOWN_THREAD), found, self->handle_top - found);

@@ -132,12 +132,10 @@ static void append_title(struct text *out) {
 void thread_dump_append(struct thread *self, struct text *out) {
     append_title(out);
     safepoint_begin(self, "PrintThreads");
-    for (size_t i = 0; i < threads_count(); i++) {
-        struct thread *thread = threads_at(i);
-        if (!(thread->status & STATUS_BIT_ALIVE))
-            continue;
-        append_heading(out, thread);
-        append_stack(self, out, thread);
+    AUTO_FREE struct thread **threads = java_threads_in_order();
+    for (size_t i = 0; threads[i]; i++) {
+        append_heading(out, threads[i]);
+        append_stack(self, out, threads[i]);
         text_append_char(out, '\n');
     }
     append_deadlocks(self, out);

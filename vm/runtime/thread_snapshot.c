@@ -162,8 +162,9 @@ static struct thread *awaited_thread(const struct thread *thread, bool with_sync
 void deadlocks_find(struct deadlocks *deadlocks, bool with_synchronizers) {
     monitors_identify_owners();
     AUTO_FREE size_t *walk_of = memory_allocate_zeroed(threads_count() * sizeof(size_t));
-    for (size_t walk = 1; walk <= threads_count(); walk++) {
-        struct thread *thread = threads_at(walk - 1);
+    AUTO_FREE struct thread **threads = java_threads_in_order();
+    for (size_t walk = 1; threads[walk - 1]; walk++) {
+        struct thread *thread = threads[walk - 1];
         for (; thread && !walk_of[thread->list_index]; thread = awaited_thread(thread, with_synchronizers))
             walk_of[thread->list_index] = walk;
         if (!thread || walk_of[thread->list_index] != walk)

@@ -31,6 +31,10 @@ bool java_thread_is_listed(const struct thread *thread);
 /* Names the caller's pthread, as far as Linux has room, unless it belongs to the program that attached it. */
 void java_thread_name_pthread(struct thread *self, const struct object *name);
 
+/* The VM threads whose Threads are alive, by rising id and ending in a NULL; for memory_free. The list is locked. Its
+ * own order changes as threads end, and would make dumps hard to compare. */
+struct thread **java_threads_in_order(void);
+
 /* The live platform threads, as a Thread[]. */
 MAY_THROW struct object *java_threads_list(struct thread *self);
 
