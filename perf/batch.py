@@ -9,7 +9,7 @@ from pathlib import Path
 
 from perf import suite
 from perf.compare import PEAK_RSS, Benchmark, Metric, Sample
-from perf.jvm import Jvm, RunError, started
+from perf.jvm import Jvm, Process, RunError, started
 
 FIRST = Metric("first_ms", "first iteration", "ms")
 WARM = Metric("warm_ms", "warm", "ms")
@@ -54,13 +54,17 @@ class Plan:
         arguments = ["-jar", str(jar.absolute()), "-s", DACAPO_SIZES[self.size], "-n", str(self.iterations), name]
         return self._benchmark(name, arguments, parse_dacapo)
 
+    def finish(self, process: Process, parse: Callable[[str], Iterations]) -> Iterations:
+        process.wait(self.timeout)
+        times, checksum = parse(process.output())
+        if len(times) != self.iterations:
+            raise RunError(f"{len(times)} of {self.iterations} iterations finished")
+        return times, checksum
+
     def _benchmark(self, name: str, arguments: list[str], parse: Callable[[str], Iterations]) -> Benchmark:
         def measure(command: list[str]) -> Sample:
             with started(command) as process:
-                process.wait(self.timeout)
-                times, checksum = parse(process.output())
-                if len(times) != self.iterations:
-                    raise RunError(f"{len(times)} of {self.iterations} iterations finished")
+                times, checksum = self.finish(process, parse)
             values = {FIRST.key: times[0], WARM.key: warm_time(times), PEAK_RSS.key: process.peak_rss_mib}
             return Sample({metric.key: values[metric.key] for metric in metrics}, checksum, times)
 

@@ -11,9 +11,11 @@ from perf.jvm import Jvm, RunError
 class Metric:
     key: str
     title: str
-    unit: str
+    unit: str  # Empty for a count.
 
     def show(self, value: float) -> str:
+        if not self.unit:
+            return f"{value:g}"
         return f"{value:.{0 if value >= 100 else 1}f} {self.unit}"
 
 
@@ -27,6 +29,7 @@ class Sample:
     values: dict[str, float]
     checksum: str | None = None
     iterations_ms: Sequence[float] = ()
+    details: dict[str, object] = field(default_factory=dict)  # What the values came from, for the JSON file.
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Benchmark:
     metrics: tuple[Metric, ...]
     java_arguments: Sequence[str]
     measure: Callable[[list[str]], Sample]  # Takes the whole command line; raises RunError.
+    default_flags: Sequence[str] = ()  # The JVM's own flags override these.
+
+    def command(self, jvm: Jvm) -> list[str]:
+        return jvm.command(self.java_arguments, self.default_flags)
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,8 @@ class Summary:
     """Medians over the runs. The ratio is the median of each run's tested / reference."""
 
     tested: float
-    reference: float
-    ratio: float
+    reference: float | None  # None if the tested JVM ran alone.
+    ratio: float | None  # None also if the reference measured 0.
 
 
 @dataclass
@@ -56,23 +63,26 @@ class Comparison:
     def summary(self, metric: Metric) -> Summary:
         tested = [sample.values[metric.key] for sample in self.tested]
         reference = [sample.values[metric.key] for sample in self.reference]
+        if not reference or not all(reference):
+            return Summary(statistics.median(tested), statistics.median(reference) if reference else None, None)
         ratios = [ours / theirs for ours, theirs in zip(tested, reference, strict=True)]
         return Summary(statistics.median(tested), statistics.median(reference), statistics.median(ratios))
 
 
-def compare(benchmark: Benchmark, tested: Jvm, reference: Jvm, runs: int) -> Comparison:
+def compare(benchmark: Benchmark, tested: Jvm, reference: Jvm | None, runs: int) -> Comparison:
     """Stops at the first failure. The JVMs swap places in each run, so that drift in the machine favours neither."""
     comparison = Comparison(benchmark)
-    sides = [(reference, comparison.reference), (tested, comparison.tested)]
+    sides = [(jvm, samples) for jvm, samples in ((reference, comparison.reference), (tested, comparison.tested)) if jvm]
+    first_jvm, first_samples = sides[0]
     for run in range(1, runs + 1):
         for jvm, samples in sides:
             print(f"  run {run}/{runs} {jvm.name:<8}", end="", flush=True)
             try:
-                sample = benchmark.measure(jvm.command(benchmark.java_arguments))
+                sample = benchmark.measure(benchmark.command(jvm))
                 samples.append(sample)
-                expected = comparison.reference[0].checksum
+                expected = first_samples[0].checksum
                 if sample.checksum != expected:
-                    raise RunError(f"checksum {sample.checksum} differs from {reference.name}'s {expected}")
+                    raise RunError(f"checksum {sample.checksum} differs from {first_jvm.name}'s {expected}")
             except RunError as error:
                 print(f"FAILED: {error}", flush=True)
                 comparison.failure = f"{jvm.name}: {error}"
@@ -87,7 +97,10 @@ def geometric_means(comparisons: Sequence[Comparison]) -> dict[str, float]:
     """Of comparisons with the same metrics. Empty if any failed: a mean of the survivors would flatter."""
     if not comparisons or any(comparison.failure for comparison in comparisons):
         return {}
-    return {
-        metric.key: statistics.geometric_mean(comparison.summary(metric).ratio for comparison in comparisons)
-        for metric in comparisons[0].benchmark.metrics
-    }
+    means = {}
+    for metric in comparisons[0].benchmark.metrics:
+        ratios = [ratio for comparison in comparisons if (ratio := comparison.summary(metric).ratio)]
+        if len(ratios) < len(comparisons):
+            return {}
+        means[metric.key] = statistics.geometric_mean(ratios)
+    return means

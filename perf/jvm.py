@@ -16,10 +16,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "perf"
 LOG_TAIL_LINES = 12
+COLLECTORS = {
+    "serial": "-XX:+UseSerialGC",
+    "parallel": "-XX:+UseParallelGC",
+    "g1": "-XX:+UseG1GC",
+    "cms": "-XX:+UseConcMarkSweepGC",
+}
 
 
 class RunError(Exception):
     """Something did not run as it should. The message's first line is a summary for tables."""
+
+
+class TimedOutError(RunError):
+    """A process was killed at its time limit."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +46,8 @@ class Jvm:
             raise RunError(f"{self.home} is not a JDK: it has no bin/{name}")
         return str(path)
 
-    def command(self, arguments: Sequence[str]) -> list[str]:
-        return [self.tool("java"), *self.flags, *arguments]
+    def command(self, arguments: Sequence[str], default_flags: Sequence[str] = ()) -> list[str]:
+        return [self.tool("java"), *default_flags, *self.flags, *arguments]
 
 
 class Process:
@@ -85,8 +95,10 @@ class Process:
         _, wait_status, usage = os.wait4(self._child.pid, 0)
         status = self._child.returncode = os.waitstatus_to_exitcode(wait_status)
         self.peak_rss_mib = usage.ru_maxrss / 1024
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
         if expired.is_set():
-            raise RunError(f"timed out after {timeout:g} s")
+            raise TimedOutError(f"timed out after {timeout:g} s")
         if status != expected_status:
             raise RunError(
                 f"killed by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit status {status}"
@@ -101,6 +113,18 @@ class Process:
         return "\n".join([*tail, f"    command: {shlex.join(self._command)}", f"    output: {self._log}"])
 
 
+_running: set[Process] = set()
+_interrupted = threading.Event()
+
+
+def interrupt_all() -> None:
+    """Signals reach only the main thread. This unwinds the other threads' `started` blocks, now and from now on."""
+    _interrupted.set()
+    for process in _running.copy():
+        with contextlib.suppress(ProcessLookupError):
+            process.send(signal.SIGKILL)
+
+
 @contextlib.contextmanager
 def started(command: Sequence[str]) -> Iterator[Process]:
     """Runs a command in a fresh directory, which is kept only if the block raises RunError."""
@@ -110,11 +134,16 @@ def started(command: Sequence[str]) -> Iterator[Process]:
         directory = Path(tempfile.mkdtemp(dir=runs))
         removal.callback(shutil.rmtree, directory)
         with contextlib.closing(Process(command, directory)) as process:
+            _running.add(process)
             try:
+                if _interrupted.is_set():
+                    raise KeyboardInterrupt
                 yield process
             except RunError as error:
                 removal.pop_all()
                 raise RunError(f"{error}\n{process.evidence()}") from error
+            finally:
+                _running.remove(process)
 
 
 def exit_status(program: Callable[[], bool]) -> int:

@@ -58,15 +58,19 @@ def class_path(entries: Iterable[Path]) -> str:
     return ":".join(map(str, entries))
 
 
-def compile_if_stale(reference: Jvm) -> None:
-    """Compiles the workloads unless the classes came from the same sources, jars and compiler."""
+def compile_if_stale(reference: Jvm) -> str:
+    """Compiles the workloads unless the classes came from the same sources, jars and compiler.
+
+    Returns a fingerprint of all that decides the workloads' results.
+    """
     jars = sorted({jar for workload in (*BATCH.values(), TOMCAT) for jar in workload.jars()})
     if missing := [str(jar) for jar in jars if not jar.exists()]:
         raise RunError(f"missing {', '.join(missing)}: install the Debian packages in perf/packages.txt")
-    sources = sorted(SOURCES.glob("*.java"))
+    sources = sorted(SOURCES.rglob("*.java"))
+    resources = sorted((SOURCES / "resources").iterdir())
     command = [reference.tool("javac"), "-g", "-proc:none", "-d", str(CLASSES), "-cp", class_path(jars)]
     command += map(str, sources)
-    times = [path.stat().st_mtime_ns for path in (Path(command[0]), *sources, *jars)]
+    times = [path.stat().st_mtime_ns for path in (Path(command[0]), *sources, *resources, *jars)]
     fingerprint = hashlib.sha256(repr((command, times)).encode()).hexdigest()
 
     BUILD.mkdir(parents=True, exist_ok=True)
@@ -74,9 +78,10 @@ def compile_if_stale(reference: Jvm) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         stamp = CLASSES / f"{fingerprint}.stamp"
         if stamp.exists():
-            return
+            return fingerprint
         print("compiling the workloads", file=sys.stderr)
         shutil.rmtree(CLASSES, ignore_errors=True)
         with started(command) as javac:
             javac.wait(COMPILE_TIMEOUT)
         stamp.touch()
+    return fingerprint
