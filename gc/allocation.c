@@ -1,15 +1,16 @@
 /* Allocation beyond the bump in a TLAB, and the collections that it and System.gc() ask for. */
 #include <string.h>
 
+#include "gc/background.h"
 #include "gc/collector.h"
 #include "gc/large_space.h"
-#include "gc/references.h"
+#include "gc/pause.h"
 #include "gc/sizing.h"
 #include "gc/tlab.h"
 #include "merapi/base/flags.h"
 #include "merapi/threads/safepoint.h"
 
-enum { STRESS_PAUSES_PER_FULL = 16 };
+enum { STRESS_PAUSES_PER_FULL = 16, STRESS_PAUSES_PER_CYCLE = 8 };
 
 /* Memory that is the thread's, but not zeroed yet. */
 struct grant {
@@ -37,16 +38,21 @@ static struct grant allocate_large(size_t size) {
     return (struct grant){allocation.start, MIN(allocation.dirty_size, size)};
 }
 
-static char *allocate_old(size_t size) {
+/* Zeroed before it has a start bit, since concurrent threads may find it by that. */
+static struct grant allocate_old(size_t size) {
     char *start = collector->allocate_old(size, size).top;
-    if (start)
-        bitmap_claim(heap.live_starts, word_number(start), true);
-    return start;
+    if (!start)
+        return (struct grant){0};
+    memset(start, 0, size);
+    if (heap_is_marking)
+        bitmap_claim(heap.marks, word_number(start), true); /* [snapshot.new] */
+    bitmap_claim(heap.live_starts, word_number(start), true);
+    return (struct grant){start, 0};
 }
 
 static bool old_has_room(void) {
     LOCK_SCOPE(&heap.lock);
-    return !sizing_old_is_full();
+    return !sizing_old_is_full() || cycle_is_active();
 }
 
 /* Eden has had no region since the last pause, so another pause would only find the same. */
@@ -62,7 +68,7 @@ static struct grant allocate_outside_tlab(size_t size, bool has_collected) {
         return allocate_large(size);
     char *start = is_pretenured(size) ? NULL : space_allocate(&eden_space, size, size).top;
     if (!start && (is_pretenured(size) || eden_is_starved())) /* A full heap has its last room in an old region. */
-        start = allocate_old(size);
+        return allocate_old(size);
     return (struct grant){start, size};
 }
 
@@ -78,16 +84,10 @@ static struct grant try_allocate(struct thread *self, size_t size, bool has_coll
     return grant;
 }
 
-static void resume_world(struct thread *self) {
-    safepoint_end(self);
-    references_wake_handler();
-    sizing_give_back_memory();
-}
-
 /* Allocates while the world is still stopped, so that no other thread can take what the collection freed. */
 static struct grant collect_and_allocate(struct thread *self, size_t size) {
     for (enum effort effort = EFFORT_ROUTINE; effort <= EFFORT_LAST_RESORT; effort++) {
-        effort = collector->collect(effort, "Allocation Failure");
+        effort = collector->collect(effort, ALLOCATION_FAILURE);
         if (effort != EFFORT_ROUTINE && sizing_is_thrashing())
             continue;
         struct grant grant = try_allocate(self, size, true);
@@ -101,28 +101,33 @@ static struct grant collect_and_allocate(struct thread *self, size_t size) {
 /* When Eden fills, every thread finds out at once. The first collects, and the others just try again. */
 MAY_COLLECT static struct grant allocate_slowly(struct thread *self, size_t size) {
     struct grant grant;
+    background_start_if_wanted(self);
     do {
-        grant = try_allocate(self, size, false);
+        bool must_collect = collector->pace && collector->pace(self);
+        grant = must_collect ? (struct grant){0} : try_allocate(self, size, false);
         if (grant.start)
             return grant;
     } while (!safepoint_begin_if_first(self, "CollectForAllocation"));
     grant = collect_and_allocate(self, size);
-    resume_world(self);
+    pause_resume_world(self);
     return grant;
 }
 
 MAY_COLLECT static void collect_now(struct thread *self, enum effort effort, const char *cause) {
     safepoint_begin(self, "Collect");
     collector->collect(effort, cause);
-    resume_world(self);
+    pause_resume_world(self);
 }
 
 MAY_COLLECT static void count_for_stress(struct thread *self) {
     uint64_t count = atomic_fetch_add_explicit(&stress_allocations, 1, memory_order_relaxed) + 1;
     if (count % flags.collect_every != 0)
         return;
-    bool is_full = count / flags.collect_every % STRESS_PAUSES_PER_FULL == 0;
-    collect_now(self, is_full ? EFFORT_FULL : EFFORT_ROUTINE, "CollectEvery");
+    uint64_t turn = count / flags.collect_every % STRESS_PAUSES_PER_FULL;
+    if (turn % STRESS_PAUSES_PER_CYCLE == 1 && collector->cycle)
+        cycle_start(self, "CollectEvery");
+    else
+        collect_now(self, turn == 0 ? EFFORT_FULL : EFFORT_ROUTINE, "CollectEvery");
 }
 
 struct object *heap_allocate(struct thread *self, size_t size) {
@@ -139,6 +144,10 @@ struct object *heap_allocate(struct thread *self, size_t size) {
 }
 
 void heap_collect_explicitly(struct thread *self) {
-    if (!flags.disable_explicit_gc)
+    if (flags.disable_explicit_gc)
+        return;
+    if (flags.explicit_gc_invokes_concurrent && collector->cycle)
+        cycle_run(self, "System.gc()");
+    else
         collect_now(self, EFFORT_FULL, "System.gc()");
 }

@@ -30,6 +30,8 @@ static void mark_cards(struct thread *self, const void *from, const void *to) {
 void heap_copy_references(struct thread *self, reference *to, const reference *from, size_t count) {
     if (count == 0)
         return;
+    for (size_t i = 0; UNLIKELY(heap_is_marking) && i < count; i++)
+        heap_log_snapshot(self, ((const volatile reference *)to)[i]);
     if (to > from && to < from + count)
         copy_downwards(to, from, count);
     else

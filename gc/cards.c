@@ -4,47 +4,79 @@
 
 #include "gc/large_space.h"
 #include "gc/regions.h"
+#include "gc/side_table.h"
 
 enum {
     STRIPE_SIZE = 1 << CARD_SUMMARY_SHIFT,
     SLOTS_PER_TASK = 16,         /* Looking at this many costs about as much as one task. */
     LONGEST_RUN = 4 * CARD_SIZE, /* So that what is prefetched is still in the cache when it is used. */
+    PREFETCHED_CARDS = 4,
 };
 
-struct stripe {
-    char *from;
-    char *to;
-    struct object *large; /* The one object that it is part of, or NULL in a region. */
-};
+_Atomic size_t heap_dirtied_cards;
 
-static VECTOR(struct stripe) stripes;
+static struct card_table reserve_table(void) {
+    return (struct card_table){side_table_reserve((uintptr_t)heap.end >> CARD_SHIFT),
+                               side_table_reserve((uintptr_t)heap.end >> CARD_SUMMARY_SHIFT)};
+}
+
+void cards_initialize(bool needs_spare) {
+    heap.card_table = reserve_table();
+    if (needs_spare)
+        heap.spare_card_table = reserve_table();
+}
+
+void cards_attach(struct thread *thread) {
+    thread->card_table = heap.card_table.cards;
+    thread->card_summary = heap.card_table.summary;
+}
+
+static uint8_t *card_in(const struct card_table *table, const void *address) {
+    return &table->cards[(uintptr_t)address >> CARD_SHIFT];
+}
 
 void cards_fill(const char *from, const char *to, uint8_t value) {
-    memset(card_of(from), value, card_of(to) - card_of(from));
+    size_t count = (size_t)(card_of(to) - card_of(from));
+    memset(card_of(from), value, count);
+    if (heap.spare_card_table.cards)
+        memset(card_in(&heap.spare_card_table, from), value, count);
 }
 
-static void gather(char *from, char *to, struct object *large) {
-    const uint8_t *end = card_summary_of(to - 1) + 1;
-    for (const uint8_t *byte = card_summary_of(from); (byte = memchr(byte, CARD_DIRTY, end - byte)); byte++) {
-        char *start = (char *)((uintptr_t)(byte - heap.card_summary) << CARD_SUMMARY_SHIFT);
-        VECTOR_PUSH(&stripes, (struct stripe){MAX(start, from), MIN(start + STRIPE_SIZE, to), large});
+void cards_swap(void) {
+    LOCK_SCOPE(&heap.lock);
+    struct card_table taken = heap.card_table;
+    heap.card_table = heap.spare_card_table;
+    heap.spare_card_table = taken;
+}
+
+static void gather(stripe_list *stripes, const struct card_table *table, struct stripe range) {
+    size_t end = ((uintptr_t)(range.to - 1) >> CARD_SUMMARY_SHIFT) + 1;
+    for (size_t number = (uintptr_t)range.from >> CARD_SUMMARY_SHIFT; number < end; number++) {
+        if (table) {
+            const uint8_t *dirty = memchr(&table->summary[number], CARD_DIRTY, end - number);
+            if (!dirty)
+                return;
+            number = (size_t)(dirty - table->summary);
+        }
+        char *start = (char *)(number << CARD_SUMMARY_SHIFT);
+        VECTOR_PUSH(stripes, (struct stripe){MAX(start, range.from), MIN(start + STRIPE_SIZE, range.to), range.large});
     }
 }
 
-size_t cards_gather_stripes(void) {
-    stripes.count = 0;
+void cards_gather_stripes(stripe_list *stripes, const struct card_table *table) {
+    stripes->count = 0;
     FOR_EACH_REGION (region) {
-        if (region->kind == REGION_OLD && region_used(region) > 0)
-            gather(region->bottom, (char *)align_up((uintptr_t)region->top, CARD_SIZE), NULL);
+        if (region->kind == REGION_OLD && region_used(region) > 0 && !(traits_of(region->bottom) & TRAIT_COLLECTED))
+            gather(stripes, table,
+                   (struct stripe){region->bottom, (char *)align_up((uintptr_t)region->top, CARD_SIZE), NULL});
     }
     FOR_EACH_LARGE_OBJECT (large) {
-        if (!large->is_young)
-            gather(large->start, large->start + large->size, large_object_of(large));
+        if (!large->is_young && (table || object_has_slots(large_object_of(large))))
+            gather(stripes, table, (struct stripe){large->start, large->start + large->size, large_object_of(large)});
     }
     /* Only now, since two large objects can share a byte. */
-    for (size_t i = 0; i < stripes.count; i++)
-        *card_summary_of(stripes.items[i].from) = CARD_CLEAN;
-    return stripes.count;
+    for (size_t i = 0; table && i < stripes->count; i++)
+        table->summary[(uintptr_t)stripes->items[i].from >> CARD_SUMMARY_SHIFT] = CARD_CLEAN;
 }
 
 /* A run of dirty cards. */
@@ -52,75 +84,120 @@ struct run {
     reference *from;
     reference *to;
     struct worker *worker;
+    bool is_concurrent; /* A constant wherever the functions below are inlined. */
 };
+
+static ALWAYS_INLINE void push_slots(void *context, reference *from, reference *to) {
+    const struct run *run = context;
+    if (run->is_concurrent)
+        slots_push_with_traits(run->worker, from, to, TRAIT_YOUNG | TRAIT_LARGE | TRAIT_CANDIDATE);
+    else
+        slots_push_collected(run->worker, from, to);
+}
 
 static ALWAYS_INLINE void clip_to_run(void *context, reference *from, reference *to) {
     const struct run *run = context;
     from = MAX(from, run->from);
     to = MIN(to, run->to);
     if (from < to)
-        slots_push_collected(run->worker, from, to);
+        push_slots(context, from, to);
 }
 
-static ALWAYS_INLINE void scan_object(struct run *run, const struct object *object) {
+/* An object that is born old has its start bit, and is all zero, a moment before it has its header. */
+static ALWAYS_INLINE void scan_object(struct run *run, const struct object *object, slots_action *action) {
     const struct class *class = object_class(object);
-    if (class_has_slots(class))
-        slots_walk_all(object, class, clip_to_run, run);
+    if (!run->is_concurrent || class)
+        slots_walk_all(object, class, action, run);
 }
 
 /* Only the first and the last object can reach outside the run. `known` is the region's bottom or an earlier start,
  * and the result is the same for the next run. */
-static size_t scan_objects_in_run(struct run *run, size_t known) {
+static ALWAYS_INLINE size_t scan_objects_in_run(struct run *run, size_t known) {
     size_t from = word_number(run->from);
     size_t to = word_number(run->to);
     size_t before = bitmap_find_last(heap.live_starts, known, from);
     if (before < from && !bitmap_test(heap.live_starts, from))
-        scan_object(run, object_at_word(before));
+        scan_object(run, object_at_word(before), clip_to_run);
     size_t last = bitmap_find_last(heap.live_starts, from, to);
     if (last == to)
         return before;
     for (size_t word = from; word < last; word += BITMAP_WORD_BITS) {
         uint64_t starts = heap.live_starts[word / BITMAP_WORD_BITS] & bitmap_range_mask(word, last);
-        for (; starts; starts &= starts - 1) {
-            const struct object *object = object_at_word(word + __builtin_ctzll(starts));
-            slots_walk_all(object, object_class(object), slots_push_collected, run->worker);
-        }
+        for (; starts; starts &= starts - 1)
+            scan_object(run, object_at_word(word + __builtin_ctzll(starts)), push_slots);
     }
-    scan_object(run, object_at_word(last));
+    scan_object(run, object_at_word(last), clip_to_run);
     return last;
 }
 
-static char *address_of_card(const uint8_t *card) {
-    return (char *)((uintptr_t)(card - heap.cards) << CARD_SHIFT);
+static ALWAYS_INLINE size_t scan_run(const struct stripe *stripe, struct run *run, size_t known) {
+    if (!stripe->large)
+        return scan_objects_in_run(run, known);
+    scan_object(run, stripe->large, clip_to_run);
+    return known;
 }
 
-/* Scattered dirty cards are each a cache miss or two, which this lets overlap. */
-static void prefetch_dirty_cards(const struct stripe *stripe, const uint8_t *card, const uint8_t *end) {
-    for (; (card = memchr(card, CARD_DIRTY, end - card)); card++) {
-        const char *start = address_of_card(card);
-        __builtin_prefetch(start);
-        if (!stripe->large)
-            __builtin_prefetch(&heap.live_starts[card - heap.cards]);
-    }
+static size_t first_word_of_region(const struct stripe *stripe) {
+    return word_number((char *)align_down((uintptr_t)stripe->from, heap.region_size));
 }
 
-void cards_scan_stripe(size_t index, struct worker *worker, void (*consume)(struct worker *worker)) {
-    const struct stripe *stripe = &stripes.items[index];
-    size_t known = word_number((char *)align_down((uintptr_t)stripe->from, heap.region_size));
-    uint8_t *card = card_of(stripe->from);
-    uint8_t *end = card_of(stripe->to);
-    prefetch_dirty_cards(stripe, card, end);
-    while ((card = memchr(card, CARD_DIRTY, end - card))) {
-        struct run run = {.from = (reference *)address_of_card(card), .worker = worker};
+/* Scattered dirty cards are each several cache misses, which this lets overlap. Returns where to look next. */
+static ALWAYS_INLINE const uint8_t *prefetch_card(const struct card_table *table, const uint8_t *card,
+                                                  const uint8_t *end) {
+    card = card < end ? memchr(card, CARD_DIRTY, (size_t)(end - card)) : NULL;
+    if (!card)
+        return end;
+    const char *start = (char *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
+    __builtin_prefetch(&heap.live_starts[card - table->cards]);
+    for (size_t offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(start + offset);
+    return card + 1;
+}
+
+static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripe, const struct card_table *table, struct run run,
+                                            void (*consume)(struct worker *worker)) {
+    size_t known = first_word_of_region(stripe);
+    size_t count = 0;
+    uint8_t *card = card_in(table, stripe->from);
+    uint8_t *end = card_in(table, stripe->to);
+    const uint8_t *ahead = card;
+    for (size_t i = 0; i < PREFETCHED_CARDS; i++)
+        ahead = prefetch_card(table, ahead, end);
+    while ((card = memchr(card, CARD_DIRTY, (size_t)(end - card)))) {
+        run.from = (reference *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
         const uint8_t *longest = MIN(card + LONGEST_RUN / CARD_SIZE, end);
-        while (card < longest && *card == CARD_DIRTY)
+        for (; card < longest && *card == CARD_DIRTY; count++) {
             *card++ = CARD_CLEAN;
-        run.to = (reference *)address_of_card(card);
-        if (stripe->large)
-            scan_object(&run, stripe->large);
-        else
-            known = scan_objects_in_run(&run, known);
-        worker->credit -= (run.to - run.from) / SLOTS_PER_TASK;
-        consume(worker);
+            ahead = prefetch_card(table, ahead, end);
+        }
+        run.to = (reference *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
+        known = scan_run(stripe, &run, known);
+        run.worker->credit -= (run.to - run.from) / SLOTS_PER_TASK;
+        if (consume)
+            consume(run.worker);
     }
+    return count;
+}
+
+size_t cards_scan_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker,
+                         void (*consume)(struct worker *worker)) {
+    return scan_dirty_runs(stripe, table, (struct run){.worker = worker}, consume);
+}
+
+size_t cards_sift_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker) {
+    struct run run = {(reference *)stripe->from, (reference *)stripe->to, worker, true};
+    if (table)
+        return scan_dirty_runs(stripe, table, run, NULL);
+    scan_run(stripe, &run, first_word_of_region(stripe));
+    return (size_t)(stripe->to - stripe->from) / CARD_SIZE;
+}
+
+void cards_merge_stripe(const struct stripe *stripe) {
+    size_t count = (size_t)(stripe->to - stripe->from) / CARD_SIZE;
+    uint8_t *restrict present = card_of(stripe->from);
+    uint8_t *restrict spare = card_in(&heap.spare_card_table, stripe->from);
+    for (size_t i = 0; i < count; i++)
+        present[i] |= spare[i];
+    memset(spare, CARD_CLEAN, count);
+    *card_summary_of(stripe->from) = CARD_DIRTY;
 }

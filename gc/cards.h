@@ -2,17 +2,21 @@
  *   [cards.old]    If a slot of an old object refers to a young one, its card and its summary byte are dirty.
  *   [cards.young]  The cards of young memory are always dirty. So the barrier, which writes only to a clean card,
  *                  writes neither them nor their summary, and pauses never look at them.
- * Cards are set when memory is taken; those of free memory mean nothing. */
+ * Cards are set when memory is taken; those of free memory mean nothing.
+ *
+ * A concurrent collector has a spare table. Swapping the two takes all the dirty cards at once, with no fence in the
+ * barrier; until the spare one has been scanned, [cards.old] holds of the two together. */
 #pragma once
 #include "gc/geometry.h"
 #include "gc/slots.h"
+#include "merapi/base/vector.h"
 
 static inline uint8_t *card_of(const void *address) {
-    return &heap.cards[(uintptr_t)address >> CARD_SHIFT];
+    return &heap.card_table.cards[(uintptr_t)address >> CARD_SHIFT];
 }
 
 static inline uint8_t *card_summary_of(const void *address) {
-    return &heap.card_summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT];
+    return &heap.card_table.summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT];
 }
 
 /* The write barrier, for workers. */
@@ -23,11 +27,32 @@ static inline void card_mark(const void *slot) {
     __atomic_store_n(card_summary_of(slot), CARD_DIRTY, __ATOMIC_RELAXED);
 }
 
-void cards_fill(const char *from, const char *to, uint8_t value); /* Whole cards. */
+void cards_initialize(bool needs_spare);
+void cards_attach(struct thread *thread);                         /* Makes its barrier use the present table. */
+void cards_fill(const char *from, const char *to, uint8_t value); /* Whole cards, in both tables. */
+/* The spare table is clean. Afterwards the caller runs cards_attach for every thread, before the list can change. */
+void cards_swap(void);
 
-/* Lists the stripes of old memory that the summary calls dirty, cleans the summary, and returns their number.
- *   [cards.stripes]  Nothing is promoted into a card of a stripe, so scanning never races with copying. */
-size_t cards_gather_stripes(void);
+/* A piece of old memory that has one summary byte. */
+struct stripe {
+    char *from;
+    char *to;
+    struct object *large; /* The one object that it is part of, or NULL in a region. */
+};
+typedef VECTOR(struct stripe) stripe_list;
+
+/* Lists the stripes that the table's summary calls dirty, and cleans the summary; with no table, lists all. It leaves
+ * out the regions that are being collected. The caller holds the heap's lock, or has stopped the world.
+ *   [cards.stripes]  While a pause scans a table, nothing is promoted into its stripes or marks its cards. */
+void cards_gather_stripes(stripe_list *stripes, const struct card_table *table);
+
 /* Cleans a stripe's cards, and pushes from those that were dirty what slots_push_collected takes, referents too.
- * `consume` is called after every few cards. Whoever takes a slot marks its card again if need be. */
-void cards_scan_stripe(size_t index, struct worker *worker, void (*consume)(struct worker *worker));
+ * `consume` is called after every few cards. Whoever takes a slot marks its card again if need be. Returns how many
+ * cards were dirty. */
+size_t cards_scan_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker,
+                         void (*consume)(struct worker *worker));
+/* The same while the program runs: pushes the slots that refer to young, large or candidate objects, and touches none
+ * of those. With no table, every card counts as dirty. */
+size_t cards_sift_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker);
+/* Moves a stripe's dirty cards from the spare table to the present one. */
+void cards_merge_stripe(const struct stripe *stripe);

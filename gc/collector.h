@@ -1,6 +1,7 @@
 /* A collector is an old generation and a policy, behind this table. The regions, the young collector, the marker and
  * the compactor are shared by all. */
 #pragma once
+#include "gc/cycle.h"
 #include "gc/spaces.h"
 #include "merapi/gc/statistics.h"
 
@@ -16,13 +17,21 @@ struct collector {
     bool is_parallel;
     bool adapts_survivors;
 
+    void (*initialize)(void); /* Optional. */
     /* Old memory for promotion and pretenuring. Called by many threads at once. The caller sets the start bits. */
     struct block (*allocate_old)(size_t minimum, size_t desired);
     void (*give_back_old)(struct block unused); /* At the end of a pause. */
     /* With the world stopped, runs pauses of at least this effort, and returns the greatest that it made. */
     enum effort (*collect)(enum effort effort, const char *cause);
+    /* Optional: called before a thread takes more of Eden. True asks for a collection first. */
+    MAY_COLLECT bool (*pace)(struct thread *self);
+
+    /* These two are NULL unless the collector marks concurrently. The second needs the world stopped, and no cycle. */
+    const struct cycle_operations *cycle;
+    void (*start_cycle)(const char *cause);
 };
 
 extern const struct collector *collector; /* The one that the flags chose. */
 extern const struct collector serial_collector;
 extern const struct collector parallel_collector;
+extern const struct collector g1_collector;

@@ -15,6 +15,7 @@
 #endif
 #define BASE_STEP (256 * MB)
 #define LARGEST_HEAP (128 * GB)
+#define FEWEST_REGIONS 8
 #define SMALLEST_REGION (64 * KB)
 #define LARGEST_REGION (32 * MB)
 #define SMALLEST_LARGE_SPACE (256 * MB)
@@ -30,6 +31,8 @@ static char *high_committed_start;
  */
 static size_t choose_region_size(size_t maximum) {
     size_t size = MAX(MIN(maximum / 256, MB), maximum / 2048);
+    if (flags.use_g1_gc && flags.g1_heap_region_size > 0)
+        size = MIN(2 * flags.g1_heap_region_size - 1, maximum / FEWEST_REGIONS); /* Rounds up to a power of two. */
     size = MIN(MAX(size, SMALLEST_REGION), LARGEST_REGION);
     return (size_t)1 << (63 - __builtin_clzll(size));
 }
@@ -77,6 +80,8 @@ void geometry_initialize(size_t maximum) {
     if (maximum > LARGEST_HEAP)
         exit_with_error("The maximum heap (-Xmx, %zu MB) is above the limit of 128 GB", maximum / MB);
     heap.region_size = choose_region_size(maximum);
+    if (flags.use_g1_gc && flags.g1_heap_region_size != heap.region_size)
+        FLAG_SET_ERGONOMIC(g1_heap_region_size, heap.region_size);
     heap.region_shift = __builtin_ctzll(heap.region_size);
     heap.maximum = MIN(align_up(maximum, heap.region_size), HIGHEST_END - LOWEST_BASE);
     object_layout.reference_shift = choose_reference_shift(heap.maximum);
@@ -87,8 +92,6 @@ void geometry_initialize(size_t maximum) {
 
     heap.traits = side_table_reserve(region_number(heap.end));
     heap.pins = side_table_reserve(region_number(heap.end) * sizeof heap.pins[0]);
-    heap.cards = side_table_reserve((uintptr_t)heap.end >> CARD_SHIFT);
-    heap.card_summary = side_table_reserve((uintptr_t)heap.end >> CARD_SUMMARY_SHIFT);
     heap.live_starts = side_table_reserve(bitmap_bytes(word_number(regions_limit())));
     memset(&heap.traits[region_number(heap.base)], TRAIT_LARGE, (heap.end - heap.base) >> heap.region_shift);
 }

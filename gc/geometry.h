@@ -22,14 +22,21 @@ enum region_trait {
     TRAIT_COLLECTED = 1 << 1, /* The present pause moves its objects, or frees them. */
     TRAIT_PINNED = 1 << 2,    /* Collected, but its live objects stay where they are. */
     TRAIT_LARGE = 1 << 3,     /* No region: a part of the large-object space. */
+    TRAIT_CANDIDATE = 1 << 4, /* Old, and waiting for a mixed pause: references into it are remembered. */
+};
+
+struct card_table {
+    uint8_t *cards;
+    uint8_t *summary;
 };
 
 struct heap {
     uint8_t *traits;
-    uint8_t *cards;
-    uint8_t *card_summary;
+    struct card_table card_table;
+    struct card_table spare_card_table; /* Empty unless the collector is concurrent. */
     /* [starts.old]  A bit for each object in an old region that is not known to be dead; no bit in other regions. */
     uint64_t *live_starts;
+    uint64_t *marks;        /* What concurrent marking has reached: the next live_starts. */
     _Atomic uint32_t *pins; /* For each region's worth of addresses, how many objects that start there are pinned. */
     uint32_t region_shift;
     size_t region_size;

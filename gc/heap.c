@@ -1,6 +1,7 @@
 /* Setting the heap up, and pinning. */
 #include "merapi/gc/heap.h"
 
+#include "gc/cards.h"
 #include "gc/collector.h"
 #include "gc/large_space.h"
 #include "gc/references.h"
@@ -28,14 +29,16 @@ static uint32_t choose_worker_count(void) {
 }
 
 static void thread_attached(struct thread *self) {
-    self->card_table = heap.cards;
-    self->card_summary = heap.card_summary;
+    cards_attach(self);
+    self->snapshot.is_active = heap_is_marking;
 }
 
 static uint64_t bytes_of_ended_threads; /* Guarded by the lock of the list of threads. */
 
 static void thread_detaching(struct thread *self) {
     tlab_retire(&self->tlab);
+    if (heap_is_marking)
+        heap_flush_snapshot(self);
     bytes_of_ended_threads += self->tlab.retired_bytes;
 }
 
@@ -57,10 +60,21 @@ static void log_configuration(void) {
     log_info(LOG_GC_INIT, "Parallel Workers: %u", workers_count());
 }
 
+static const struct collector *choose_collector(void) {
+    if (flags.use_g1_gc)
+        return &g1_collector;
+    return flags.use_serial_gc ? &serial_collector : &parallel_collector;
+}
+
+bool heap_marks_concurrently(void) {
+    return collector->cycle != NULL;
+}
+
 void heap_initialize(void) {
     static const struct thread_observer observer = {thread_attached, thread_detaching};
-    collector = flags.use_serial_gc ? &serial_collector : &parallel_collector;
+    collector = choose_collector();
     geometry_initialize(sizing_choose_maximum());
+    cards_initialize(heap_marks_concurrently());
     regions_initialize();
     large_space_initialize();
     workers_initialize(choose_worker_count());
@@ -68,6 +82,10 @@ void heap_initialize(void) {
     references_initialize();
     young_initialize();
     sizing_initialize();
+    if (collector->cycle && flags.concurrent_gc_threads == 0)
+        FLAG_SET_ERGONOMIC(concurrent_gc_threads, (int)MAX((workers_count() + 2) / 4, 1));
+    if (collector->initialize)
+        collector->initialize();
     statistics_initialize();
     threads_add_observer(&observer);
     log_configuration();

@@ -100,23 +100,23 @@ struct large_object *large_space_find(const void *address) {
 }
 
 /* Staying young costs an array of primitives nothing, but one of references is scanned whole in every pause. */
-void large_space_begin_young_pause(void) {
+void large_space_begin_young_pause(bool promotes_all) {
     FOR_EACH_LARGE_OBJECT (large) {
         if (!large->is_young)
             continue;
         int threshold = flags.max_tenuring_threshold;
         if (object_has_slots(large_object_of(large)))
             threshold = MIN(threshold, 1);
-        large->is_promoting = large->age >= threshold;
+        large->is_promoting = promotes_all || large->age >= threshold;
         if (large->is_promoting)
             cards_fill(large->start, large->start + large->size, CARD_CLEAN);
     }
 }
 
-static void sweep(bool is_young_only) {
+static void sweep(bool (*lives)(const struct large_object *large)) {
     size_t kept = 0;
     FOR_EACH_LARGE_OBJECT (large) {
-        if (large->is_marked || (is_young_only && !large->is_young)) {
+        if (lives(large)) {
             large_space.objects.items[kept++] = *large;
         } else {
             *bytes_of_generation(large) -= large->size;
@@ -125,8 +125,45 @@ static void sweep(bool is_young_only) {
         }
     }
     large_space.objects.count = kept;
+}
+
+static bool is_marked(const struct large_object *large) {
+    return large->is_marked;
+}
+
+static bool is_marked_or_old(const struct large_object *large) {
+    return large->is_marked || !large->is_young;
+}
+
+static bool is_reached(const struct large_object *large) {
+    return !large->is_unreached;
+}
+
+static void end_allocation_cycle(void) {
     large_space.newborn_bytes = 0;
     large_space.cycle_bytes = 0;
+}
+
+void large_space_begin_marking(void) {
+    FOR_EACH_LARGE_OBJECT (large)
+        large->is_unreached = true;
+}
+
+bool large_space_is_reached(const struct object *object) {
+    LOCK_SCOPE(&heap.lock);
+    return is_reached(large_space_find(object));
+}
+
+bool large_space_reach(const struct object *object) {
+    LOCK_SCOPE(&heap.lock);
+    struct large_object *large = large_space_find(object);
+    bool is_first = large->is_unreached;
+    large->is_unreached = false;
+    return is_first;
+}
+
+void large_space_end_marking(void) {
+    sweep(is_reached);
 }
 
 static void promote(struct large_object *large) {
@@ -137,7 +174,8 @@ static void promote(struct large_object *large) {
 }
 
 void large_space_end_young_pause(void) {
-    sweep(true);
+    sweep(is_marked_or_old);
+    end_allocation_cycle();
     FOR_EACH_LARGE_OBJECT (large) {
         if (!large->is_young)
             continue;
@@ -149,7 +187,8 @@ void large_space_end_young_pause(void) {
 }
 
 void large_space_plan(bool may_move) {
-    sweep(false);
+    sweep(is_marked);
+    end_allocation_cycle();
     char *ceiling = heap.end;
     FOR_EACH_LARGE_OBJECT (large) {
         large->destination = may_move && !is_pinned(large->start) ? ceiling - large->size : large->start;

@@ -1,10 +1,10 @@
 #include "gc/pause.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 
 #include "gc/collector.h"
 #include "gc/compaction.h"
+#include "gc/concurrent_marking.h"
 #include "gc/large_space.h"
 #include "gc/phases.h"
 #include "gc/references.h"
@@ -14,23 +14,32 @@
 #include "merapi/base/flags.h"
 #include "merapi/base/log.h"
 #include "merapi/base/os.h"
+#include "merapi/base/text.h"
 #include "merapi/threads/monitor.h"
+#include "merapi/threads/safepoint.h"
 
 #define PREFIX "GC(%" PRIu64 ") "
 #define CHANGE "%" PRId64 "K(%" PRId64 "K)->%" PRId64 "K(%" PRId64 "K)"
 #define CHANGE_OF(before, after) \
     (before).used >> 10, (before).committed >> 10, (after).used >> 10, (after).committed >> 10
 
-struct pause {
-    enum pause_kind kind;
-    const char *cause;
-    struct pause_record record;
-    struct rusage processor_time;
-    struct pause_facts facts;
-};
+static uint64_t next_number;
+static uint64_t number; /* Of the present pause. */
+static _Atomic int64_t last_end;
 
-static const char *const kind_names[PAUSE_KIND_COUNT] = {"Young", "Full"};
-static uint64_t number; /* Of the present pause, or the next. */
+uint64_t pause_take_number(void) {
+    return next_number++;
+}
+
+int64_t pause_last_end(void) {
+    return last_end;
+}
+
+static void append_name(struct text *out, const struct pause *pause) {
+    text_printf(out, "Pause %s", pause->title);
+    if (pause->cause)
+        text_printf(out, " (%s)", pause->cause);
+}
 
 static struct memory_usage sum_of(const struct memory_usage *pools, enum memory_pool last) {
     struct memory_usage sum = {0};
@@ -70,10 +79,12 @@ static void log_pause(const struct pause *pause) {
     struct memory_usage before = sum_of(record->before, POOL_OLD);
     struct memory_usage after = sum_of(record->after, POOL_OLD);
     int64_t nanos = record->end_nanos - record->start_nanos;
+    TEXT(name);
+    if (log_enabled(LOG_GC, LOG_LEVEL_INFO))
+        append_name(&name, pause);
     log_areas(record->before, record->after);
-    log_info(LOG_GC, PREFIX "Pause %s (%s) %" PRId64 "M->%" PRId64 "M(%zuM) %.3fms", number, kind_names[pause->kind],
-             pause->cause, before.used >> 20, after.used >> 20, MIN((size_t)after.committed, heap.maximum) / MB,
-             (double)nanos / NANOS_PER_MILLI);
+    log_info(LOG_GC, PREFIX "%s %" PRId64 "M->%" PRId64 "M(%zuM) %.3fms", number, text_string(&name), before.used >> 20,
+             after.used >> 20, MIN((size_t)after.committed, heap.maximum) / MB, (double)nanos / NANOS_PER_MILLI);
     if (log_enabled(LOG_GC_CPU, LOG_LEVEL_INFO))
         log_processor_time(&pause->processor_time, nanos);
 }
@@ -103,19 +114,25 @@ static void measure_pools(struct memory_usage *pools) {
         pools[pool] = statistics_pool_usage(pool);
 }
 
-static void begin(struct pause *pause, enum pause_kind kind, const char *cause) {
+void pause_begin(struct pause *pause) {
+    number = pause->number;
     if (flags.verify_before_gc)
         verify("before the collection");
-    log_info(LOG_GC_START, PREFIX "Pause %s (%s)", number, kind_names[kind], cause);
-    *pause = (struct pause){.kind = kind, .cause = cause};
+    if (log_enabled(LOG_GC_START, LOG_LEVEL_INFO)) {
+        TEXT(name);
+        append_name(&name, pause);
+        log_info(LOG_GC_START, PREFIX "%s", number, text_string(&name));
+    }
     pause->facts = (struct pause_facts){.large_demand = large_space.cycle_bytes, .old_before = sizing_old_occupied()};
     pause->record.start_nanos = os_uptime_nanos();
     if (log_enabled(LOG_GC_CPU, LOG_LEVEL_INFO))
         getrusage(RUSAGE_SELF, &pause->processor_time);
     phases_begin(number);
     measure_pools(pause->record.before);
-    tlabs_retire_all(number);
+    if (pause->kind != PAUSE_CONCURRENT)
+        tlabs_retire_all(number);
     monitors_deflate_idle();
+    concurrent_marking_flush_threads();
 }
 
 static struct pause_facts facts_of(const struct pause *pause) {
@@ -125,34 +142,49 @@ static struct pause_facts facts_of(const struct pause *pause) {
     return facts;
 }
 
-static void end(struct pause *pause) {
+void pause_end(struct pause *pause) {
     references_advance_clock();
     measure_pools(pause->record.after);
     pause->record.end_nanos = os_uptime_nanos();
+    last_end = pause->record.end_nanos;
     statistics_note_pause(pause->kind, &pause->record);
     log_pause(pause);
     if (flags.verify_after_gc)
         verify("after the collection");
-    number++;
 }
 
-bool pause_young(const char *cause) {
-    struct pause pause;
+bool pause_young(const char *title, const char *cause, const struct young_plan *plan, struct pause_work work) {
+    struct pause pause = {.kind = PAUSE_YOUNG, .title = title, .cause = cause, .number = pause_take_number()};
+    struct prediction prediction = predictor_predict(work);
     struct young_result result;
-    begin(&pause, PAUSE_YOUNG, cause);
-    young_collect(sizing_tenuring_threshold(), &result);
-    sizing_after_young_pause(facts_of(&pause), &result);
+    pause_begin(&pause);
+    young_collect(plan, sizing_tenuring_threshold(), &result);
+    if (plan->starts_cycle)
+        concurrent_marking_begin();
+    struct pause_facts facts = facts_of(&pause);
+    predictor_learn(number, &prediction, &result, facts.end_nanos - facts.start_nanos);
+    sizing_after_young_pause(facts, &result);
     log_ages(&result);
     if (result.has_failed)
         log_info(LOG_GC_ERGO, PREFIX "Promotion failed", number);
-    end(&pause);
+    pause_end(&pause);
+    if (plan->starts_cycle)
+        cycle_begin();
     return !result.has_failed;
 }
 
 void pause_full(const char *cause, bool is_last_resort) {
-    struct pause pause;
-    begin(&pause, PAUSE_FULL, cause);
+    struct pause pause = {.kind = PAUSE_FULL, .title = "Full", .cause = cause, .number = pause_take_number()};
+    pause_begin(&pause);
+    cycle_abandon();
     compaction_run(is_last_resort);
+    predictor_set_dirty_cards(0);
     sizing_after_full_pause(facts_of(&pause));
-    end(&pause);
+    pause_end(&pause);
+}
+
+void pause_resume_world(struct thread *self) {
+    safepoint_end(self);
+    references_wake_handler();
+    sizing_give_back_memory();
 }

@@ -17,9 +17,17 @@ struct discoveries {
     _Alignas(CACHE_LINE_SIZE) reference_list lists[STRENGTH_COUNT];
 };
 
-static struct discoveries *discoveries; /* For each worker. */
-static bool is_discovering;
-static int64_t oldest_soft_timestamp_kept;
+struct discovery {
+    struct discoveries *found;
+    uint32_t count; /* Of `found`: one for each worker, or one that is shared. */
+    bool is_open;
+    int64_t oldest_soft_timestamp_kept;
+};
+
+static struct discovery in_pause;
+static struct discoveries shared_discoveries;
+static struct discovery concurrent = {.found = &shared_discoveries, .count = 1};
+static struct lock concurrent_lock = LOCK_INITIALIZER(LOCK_RANK_LEAF);
 
 static struct object *pending_head;
 static _Atomic uint32_t pending_signal;
@@ -29,7 +37,8 @@ static void visit_pending_head(struct root_visitor *visitor) {
 }
 
 void references_initialize(void) {
-    discoveries = workers_allocate_each(sizeof *discoveries);
+    in_pause.found = workers_allocate_each(sizeof *in_pause.found);
+    in_pause.count = workers_count();
     heap_add_strong_roots(visit_pending_head);
 }
 
@@ -47,24 +56,47 @@ void references_advance_clock(void) {
         *clock = os_uptime_nanos() / NANOS_PER_MILLI;
 }
 
-void references_begin_discovery(bool clears_all_soft) {
+static void open_discovery(struct discovery *discovery, bool clears_all_soft) {
     const int64_t *clock = soft_clock();
     size_t free_megabytes = (heap.maximum - (heap.occupied - regions_occupied(REGION_EDEN))) / MB;
     int64_t lifetime = (int64_t)free_megabytes * flags.soft_ref_lru_policy_ms_per_mb;
-    oldest_soft_timestamp_kept = clears_all_soft ? INT64_MAX : (clock ? *clock : 0) - lifetime;
-    is_discovering = true;
+    discovery->oldest_soft_timestamp_kept = clears_all_soft ? INT64_MAX : (clock ? *clock : 0) - lifetime;
+    discovery->is_open = true;
 }
 
-bool references_discover(const struct worker *worker, struct object *reference, const struct class *class) {
-    if (!is_discovering || class->strength == STRENGTH_STRONG)
+void references_begin_discovery(bool clears_all_soft) {
+    open_discovery(&in_pause, clears_all_soft);
+}
+
+void references_begin_concurrent_discovery(void) {
+    open_discovery(&concurrent, false);
+}
+
+static bool discover(struct discovery *discovery, uint32_t index, struct object *reference, const struct class *class) {
+    if (!discovery->is_open || class->strength == STRENGTH_STRONG)
         return false;
     if (class->strength == STRENGTH_SOFT &&
-        OBJECT_FIELD(int64_t, reference, object_layout.soft_timestamp_offset) >= oldest_soft_timestamp_kept)
+        OBJECT_FIELD(int64_t, reference, object_layout.soft_timestamp_offset) >= discovery->oldest_soft_timestamp_kept)
         return false;
     if (class->strength == STRENGTH_FINAL && *slot_at(reference, object_layout.reference_next_offset) != 0)
         return false; /* It is waiting for its finalizer to run. */
-    VECTOR_PUSH(&discoveries[worker->index].lists[class->strength], reference_encode(reference));
+    VECTOR_PUSH(&discovery->found[index].lists[class->strength], reference_encode(reference));
     return true;
+}
+
+bool references_discover(const struct worker *worker, struct object *reference, const struct class *class) {
+    return discover(&in_pause, worker->index, reference, class);
+}
+
+bool references_discover_concurrently(struct object *reference, const struct class *class) {
+    LOCK_SCOPE(&concurrent_lock);
+    return discover(&concurrent, 0, reference, class);
+}
+
+void references_abandon_concurrent(void) {
+    concurrent.is_open = false;
+    for (size_t strength = 0; strength < STRENGTH_COUNT; strength++)
+        VECTOR_FREE(&shared_discoveries.lists[strength]);
 }
 
 static void store(struct object *object, size_t offset, const struct object *value) {
@@ -109,26 +141,35 @@ static void notify_dead(reference_list *list, enum reference_strength strength, 
 }
 
 /* All are judged before any is notified, since keeping one finalizable object may reach another. */
-static size_t settle(enum reference_strength strength, const struct reference_tracer *tracer) {
+static size_t settle(const struct discovery *discovery, enum reference_strength strength,
+                     const struct reference_tracer *tracer) {
     size_t dead = 0;
-    for (uint32_t i = 0; i < workers_count(); i++) {
-        drop_alive(&discoveries[i].lists[strength], tracer);
-        dead += discoveries[i].lists[strength].count;
+    for (uint32_t i = 0; i < discovery->count; i++) {
+        drop_alive(&discovery->found[i].lists[strength], tracer);
+        dead += discovery->found[i].lists[strength].count;
     }
-    for (uint32_t i = 0; i < workers_count(); i++)
-        notify_dead(&discoveries[i].lists[strength], strength, tracer);
+    for (uint32_t i = 0; i < discovery->count; i++)
+        notify_dead(&discovery->found[i].lists[strength], strength, tracer);
     return dead;
 }
 
-void references_settle(const struct reference_tracer *tracer) {
-    is_discovering = false; /* What only a finalizer can reach must still be whole when the finalizer runs. */
-    size_t soft = settle(STRENGTH_SOFT, tracer);
-    size_t weak = settle(STRENGTH_WEAK, tracer);
-    size_t final = settle(STRENGTH_FINAL, tracer);
+static void settle_all(struct discovery *discovery, const struct reference_tracer *tracer) {
+    discovery->is_open = false; /* What only a finalizer can reach must still be whole when the finalizer runs. */
+    size_t soft = settle(discovery, STRENGTH_SOFT, tracer);
+    size_t weak = settle(discovery, STRENGTH_WEAK, tracer);
+    size_t final = settle(discovery, STRENGTH_FINAL, tracer);
     if (final > 0)
         tracer->finish();
-    size_t phantom = settle(STRENGTH_PHANTOM, tracer);
+    size_t phantom = settle(discovery, STRENGTH_PHANTOM, tracer);
     log_debug(LOG_GC_REF, "Made pending: %zu soft, %zu weak, %zu final, %zu phantom", soft, weak, final, phantom);
+}
+
+void references_settle(const struct reference_tracer *tracer) {
+    settle_all(&in_pause, tracer);
+}
+
+void references_settle_concurrent(const struct reference_tracer *tracer) {
+    settle_all(&concurrent, tracer);
 }
 
 void references_wake_handler(void) {

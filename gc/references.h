@@ -17,5 +17,11 @@ void references_begin_discovery(bool clears_all_soft);
 bool references_discover(const struct worker *worker, struct object *reference, const struct class *class);
 void references_settle(const struct reference_tracer *tracer);
 
+/* The same for concurrent marking, whose discoveries wait through young pauses. Any thread may discover. */
+void references_begin_concurrent_discovery(void);
+bool references_discover_concurrently(struct object *reference, const struct class *class);
+void references_settle_concurrent(const struct reference_tracer *tracer);
+void references_abandon_concurrent(void);
+
 void references_advance_clock(void); /* After the pause's objects have moved. */
 void references_wake_handler(void);  /* After the pause. */

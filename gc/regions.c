@@ -80,6 +80,8 @@ void region_set_kind(struct region *region, enum region_kind kind) {
         spare_count++;
         return;
     }
+    region->marked_bytes = 0;
+    region->top_at_marking = region->bottom;
     counts[kind]++;
     heap.occupied += heap.region_size;
     cards_fill(region->bottom, region->end, region_is_young(region) ? CARD_DIRTY : CARD_CLEAN);

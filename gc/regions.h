@@ -11,6 +11,9 @@ struct region {
     char *bottom;
     char *end;
     enum region_kind kind;
+    bool is_tracked;             /* It has, or had, a remembered set. */
+    _Atomic size_t marked_bytes; /* By the last concurrent marking, below top_at_marking. */
+    char *top_at_marking;
     _Atomic bool is_retained; /* In a young pause: some of its objects could not leave. */
 };
 

@@ -34,9 +34,12 @@ static struct {
     size_t heap_floor;
     uint32_t survivor_ratio;
     bool adapts_tenuring;
+    bool is_eden_fixed;
+    size_t smallest_eden;
 } bounds;
 
 static size_t young_size;
+static size_t largest_eden = SIZE_MAX;
 static size_t old_headroom; /* Above what the last full collection left. */
 static size_t old_limit;
 static uint32_t tenuring_threshold;
@@ -90,21 +93,45 @@ size_t sizing_old_occupied(void) {
 /* Eden leaves room for what will probably survive it; in a tight heap half is always enough. */
 static void apply(void) {
     struct generation_sizes sizes = divide(young_size, old_limit);
+    if (sizes.eden > largest_eden)
+        sizes = divide(largest_eden / bounds.survivor_ratio * (bounds.survivor_ratio + 2), old_limit);
     size_t reserve = MIN(MAX(history.copied + history.copied / 4, sizes.survivor), heap_room() / 2);
     eden_space.limit = MIN(sizes.eden, MAX(align_down(heap_room() - reserve, heap.region_size), heap.region_size));
     eden_space.spare_to_leave = MIN(history.copied, reserve);
     survivor_space.limit = sizes.survivor;
 }
 
+bool sizing_eden_is_fixed(void) {
+    return bounds.is_eden_fixed;
+}
+
+size_t sizing_smallest_eden(void) {
+    return bounds.smallest_eden;
+}
+
+void sizing_limit_eden(size_t most) {
+    if (bounds.is_eden_fixed)
+        return;
+    largest_eden = MAX(most, bounds.smallest_eden);
+    apply();
+}
+
 static void bound_young_generation(void) {
+    bounds.is_eden_fixed = flags.new_size > 0 && flags.new_size == flags.max_new_size;
+    bounds.smallest_eden = MAX(flags.new_size, heap.region_size);
+    if (flags.use_g1_gc && FLAG_IS_SET(g1_new_size_percent))
+        bounds.smallest_eden = MAX(bounds.smallest_eden, heap.maximum / 100 * (size_t)flags.g1_new_size_percent);
     size_t most = heap.maximum - heap.maximum / 8;
     if (flags.new_size > most)
         log_warning(LOG_GC_ERGO, "NewSize (%zuk) leaves too little of the heap (%zuk). A size of %zuk will be used.",
                     flags.new_size / KB, heap.maximum / KB, most / KB);
     size_t parts = (size_t)flags.new_ratio + 1;
     size_t ceiling = flags.max_new_size > 0 ? flags.max_new_size : heap.maximum / parts;
+    if (flags.use_g1_gc && flags.max_new_size == 0 && !FLAG_IS_SET(new_ratio))
+        ceiling = heap.maximum / 100 * (size_t)flags.g1_max_new_size_percent;
     bounds.young_ceiling = clamp(MAX(ceiling, flags.new_size), 3 * heap.region_size, most);
     size_t floor = bounds.heap_floor > 0 ? bounds.heap_floor / parts : FIRST_YOUNG_SIZE;
+    floor = MAX(floor, bounds.smallest_eden);
     bounds.young_floor = clamp(flags.new_size > 0 ? flags.new_size : floor, 3 * heap.region_size, bounds.young_ceiling);
     FLAG_SET_ERGONOMIC(new_size, bounds.young_floor);
     FLAG_SET_ERGONOMIC(max_new_size, bounds.young_ceiling);
@@ -125,7 +152,8 @@ static void bound_heap(void) {
 /* In a heap that is nearly full, the limit lies a third of the way to the end, so that young pauses still have room. */
 static void set_old_limit(void) {
     size_t live = history.old_after_full;
-    size_t most = MAX(heap.maximum - young_size, live + (heap.maximum - live) / 3);
+    size_t young = MIN(young_size, largest_eden);
+    size_t most = MAX(heap.maximum - young, live + (heap.maximum - live) / 3);
     old_limit = MIN(MAX(live + old_headroom, less_or_zero(bounds.heap_floor, young_size)), most);
 }
 
@@ -224,13 +252,6 @@ static uint32_t choose_tenuring_threshold(const size_t *survived) {
     return history.tenuring_ceiling;
 }
 
-static size_t sum_of_ages(const size_t *bytes) {
-    size_t sum = 0;
-    for (size_t age = 0; age < AGE_COUNT; age++)
-        sum += bytes[age];
-    return sum;
-}
-
 static void note_pause(struct pause_facts facts, size_t copied) {
     history.copied = fading_peak(history.copied, copied);
     history.large_demand = fading_peak(history.large_demand, facts.large_demand);
@@ -240,12 +261,11 @@ static void note_pause(struct pause_facts facts, size_t copied) {
 }
 
 void sizing_after_young_pause(struct pause_facts facts, const struct young_result *result) {
-    size_t survived = sum_of_ages(result->survived);
-    size_t copied = survived + sum_of_ages(result->promoted);
+    size_t copied = young_bytes_copied(result);
     resize_young_generation(facts);
     adapt_tenuring_ceiling(copied - result->survived[0] - result->promoted[0]);
-    history.survivor_bytes = survived;
-    note_pause(facts, copied);
+    history.survivor_bytes = young_bytes_in(result->survived);
+    note_pause(facts, copied + result->old_bytes_copied);
     tenuring_threshold = choose_tenuring_threshold(result->survived);
 }
 
@@ -266,6 +286,14 @@ static void note_futility(struct pause_facts facts) {
         history.futile_collections = 0;
     else if (program_nanos < cycle_nanos / 100 * (100 - THRASHING_TIME_PERCENT))
         history.futile_collections++;
+}
+
+void sizing_after_marking(int64_t work_nanos, size_t old_before, size_t live) {
+    int64_t now = os_uptime_nanos();
+    old_headroom = choose_old_headroom((struct pause_facts){now - work_nanos, now, .old_before = old_before}, live);
+    history.old_after_full = live;
+    history.last_full_end = now;
+    set_old_limit();
 }
 
 void sizing_after_full_pause(struct pause_facts facts) {

@@ -31,6 +31,13 @@ bool sizing_old_is_full(void);
 bool sizing_is_thrashing(void);
 void sizing_forgive_thrashing(void);
 
+/* The user has fixed Eden's size, so a pause target must not change it. */
+bool sizing_eden_is_fixed(void);
+size_t sizing_smallest_eden(void);
+void sizing_limit_eden(size_t most); /* For the sake of the pause target, from now on. */
+
+/* After concurrent marking, which took that much work. */
+void sizing_after_marking(int64_t work_nanos, size_t old_before, size_t live);
 void sizing_after_young_pause(struct pause_facts facts, const struct young_result *result);
 void sizing_after_full_pause(struct pause_facts facts);
 void sizing_give_back_memory(void); /* After the pause, so that the program need not wait for the kernel. */

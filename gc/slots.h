@@ -51,22 +51,28 @@ static ALWAYS_INLINE void slots_walk_all(const struct object *object, const stru
     slots_walk_strong(object, class, action, context);
 }
 
-/* An action for copying pauses, with the worker as its context: pushes each slot whose object is collected or large,
- * and prefetches that object. */
-static ALWAYS_INLINE void slots_push_collected(void *context, reference *from, reference *to) {
-    struct worker *worker = context;
+/* Pushes the slots that refer to objects with any of the traits. A pause is about to touch those, so it prefetches. */
+static ALWAYS_INLINE void slots_push_with_traits(struct worker *worker, reference *from, reference *to,
+                                                 uint8_t wanted) {
     uint64_t *top = worker_reserve(worker, to - from);
     const uint8_t *traits = heap.traits;
     uint32_t reference_shift = object_layout.reference_shift;
     uint32_t region_shift = heap.region_shift;
     while (to-- > from) {
-        uintptr_t address = (uintptr_t)*to << reference_shift;
-        if (traits[address >> region_shift] & (TRAIT_COLLECTED | TRAIT_LARGE)) {
-            __builtin_prefetch((void *)address, 1);
+        uintptr_t address = (uintptr_t)__atomic_load_n(to, __ATOMIC_RELAXED) << reference_shift;
+        uint8_t found = traits[address >> region_shift];
+        if (found & wanted) {
+            if (wanted & TRAIT_COLLECTED && !(found & TRAIT_CANDIDATE))
+                __builtin_prefetch((void *)address, 1);
             *top++ = (uintptr_t)to;
         }
     }
     worker->top = top;
+}
+
+/* The slots that a young pause must look at. */
+static ALWAYS_INLINE void slots_push_collected(void *worker, reference *from, reference *to) {
+    slots_push_with_traits(worker, from, to, TRAIT_COLLECTED | TRAIT_LARGE | TRAIT_CANDIDATE);
 }
 
 /* Long arrays are walked as slices, which halve until they are short, so that workers can share one array and its

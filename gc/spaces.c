@@ -58,3 +58,11 @@ void space_align_to_card(struct space *space) {
     if (region)
         region->top = (char *)align_up((uintptr_t)region->top, CARD_SIZE);
 }
+
+struct block old_space_allocate(size_t minimum, size_t desired) {
+    return space_allocate(&old_space, minimum, desired);
+}
+
+void old_space_give_back(struct block unused) {
+    space_give_back(&old_space, unused);
+}

@@ -24,6 +24,10 @@ extern struct space old_space;
 /* At least `minimum` bytes, and `desired` if the present region has that much. Not zeroed. */
 struct block space_allocate(struct space *space, size_t minimum, size_t desired);
 
+/* An old generation that is filled by bumping, for a collector's table. */
+struct block old_space_allocate(size_t minimum, size_t desired);
+void old_space_give_back(struct block unused);
+
 /* These need the world stopped, and the workers at rest. */
 void space_reset(struct space *space, struct region *current);
 void space_give_back(struct space *space, struct block unused); /* Works if nothing was carved after it. */

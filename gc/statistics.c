@@ -101,6 +101,8 @@ const char *statistics_pause_name(enum pause_kind kind) {
 }
 
 bool statistics_pause_collects(enum pause_kind kind, enum memory_pool pool) {
+    if (kind == PAUSE_CONCURRENT)
+        return pool == POOL_OLD;
     return is_heap_pool(pool) && (kind == PAUSE_FULL || pool != POOL_OLD);
 }
 

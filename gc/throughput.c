@@ -4,16 +4,9 @@
 #include "gc/pause.h"
 #include "gc/sizing.h"
 
-static struct block allocate_old(size_t minimum, size_t desired) {
-    return space_allocate(&old_space, minimum, desired);
-}
-
-static void give_back_old(struct block unused) {
-    space_give_back(&old_space, unused);
-}
-
 static enum effort collect(enum effort effort, const char *cause) {
-    if (effort == EFFORT_ROUTINE && !sizing_old_is_full() && pause_young(cause))
+    if (effort == EFFORT_ROUTINE && !sizing_old_is_full() &&
+        pause_young("Young", cause, &(struct young_plan){0}, predictor_young_work()))
         return EFFORT_ROUTINE;
     pause_full(cause, effort == EFFORT_LAST_RESORT);
     return MAX(effort, EFFORT_FULL);
@@ -25,8 +18,8 @@ const struct collector serial_collector = {
     .pool_names = {"Eden Space", "Survivor Space", "Tenured Gen"},
     .young_log_name = "DefNew",
     .old_log_name = "Tenured",
-    .allocate_old = allocate_old,
-    .give_back_old = give_back_old,
+    .allocate_old = old_space_allocate,
+    .give_back_old = old_space_give_back,
     .collect = collect,
 };
 
@@ -38,7 +31,7 @@ const struct collector parallel_collector = {
     .old_log_name = "ParOldGen",
     .is_parallel = true,
     .adapts_survivors = true,
-    .allocate_old = allocate_old,
-    .give_back_old = give_back_old,
+    .allocate_old = old_space_allocate,
+    .give_back_old = old_space_give_back,
     .collect = collect,
 };

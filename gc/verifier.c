@@ -156,8 +156,8 @@ static void check_young_cards(const struct verifier *verifier, const char *from,
 /* Old objects that nothing refers to count too, since a dirty card makes them roots. */
 static void check_region(struct verifier *verifier, const struct region *region) {
     require(verifier, region->top >= region->bottom && region->top <= region->end, region->bottom, "has a bad top");
-    require(verifier, traits_of(region->bottom) == (region_is_young(region) ? TRAIT_YOUNG : 0), region->bottom,
-            "has the wrong traits");
+    require(verifier, (traits_of(region->bottom) & ~TRAIT_CANDIDATE) == (region_is_young(region) ? TRAIT_YOUNG : 0),
+            region->bottom, "has the wrong traits");
     if (region_is_young(region))
         check_young_cards(verifier, region->bottom, region->end);
     size_t end = word_number(region->end);

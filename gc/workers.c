@@ -67,6 +67,11 @@ void worker_grow(struct worker *worker, size_t count) {
     worker->end = worker->storage + capacity;
 }
 
+void worker_free_stack(struct worker *worker) {
+    memory_free(worker->storage);
+    worker->storage = worker->bottom = worker->top = worker->end = NULL;
+}
+
 /* One deep graph must not keep its stack's memory for good. */
 static void shrink_stack(struct worker *worker) {
     if (worker->end - worker->storage > FIRST_STACK_TASKS)

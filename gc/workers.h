@@ -30,6 +30,7 @@ void *workers_allocate_each(size_t item_size);
 void workers_run(void (*work)(struct worker *worker));
 
 void worker_grow(struct worker *worker, size_t count);
+void worker_free_stack(struct worker *worker);
 void worker_check_in(struct worker *worker, bool has_other_work);
 bool worker_steal(struct worker *worker); /* Fills an empty stack from its own deque or another's. */
 

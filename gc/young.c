@@ -7,17 +7,21 @@
 
 #include "gc/cards.h"
 #include "gc/collector.h"
+#include "gc/g1/remembered_sets.h"
 #include "gc/large_space.h"
 #include "gc/phases.h"
 #include "gc/references.h"
 #include "gc/root_set.h"
 #include "merapi/base/flags.h"
+#include "merapi/base/os.h"
 
 enum {
     LARGEST_BUFFER = 32 * 1024,
     LONGEST_INLINE_COPY = 256,
     COPY_UNIT = 16,
     STRIPE_WEIGHT = 32,
+    REMEMBERED_PIECE_WEIGHT = 256,
+    ALREADY_OLD = AGE_COUNT,    /* Stands for the age of an object in an old region. */
     TASKS_BEFORE_DRAINING = 48, /* While scanning cards: enough for prefetches to overlap. */
     POISON = 0xdb,
 };
@@ -32,13 +36,21 @@ struct copier {
     uint32_t tenuring_threshold;
     bool is_full[DESTINATION_COUNT];
     bool has_failed;
-    size_t copied[DESTINATION_COUNT][AGE_COUNT];
+    size_t copied[DESTINATION_COUNT][AGE_COUNT + 1];
+    size_t cards;
+    size_t remembered_slots;
+    enum pause_part part; /* What it has been doing since `part_start`. */
+    int64_t part_start;
+    int64_t part_nanos[PART_COUNT];
     VECTOR(struct object *) self_forwarded;
+    struct remembered_batch remembered;
 };
 
 static struct copier *copiers;
 static struct claims root_claims;
 static struct claims stripe_claims;
+static struct claims remembered_claims;
+static stripe_list stripes;
 
 void young_initialize(void) {
     copiers = workers_allocate_each(sizeof *copiers);
@@ -157,26 +169,33 @@ static inline uint32_t header_age(uint64_t header) {
     return (header >> HEADER_AGE_SHIFT) & HEADER_AGE_MASK;
 }
 
+static ALWAYS_INLINE void note_promotion(const struct object *copy) {
+    bitmap_set(heap.live_starts, word_number(copy));
+    if (heap_is_marking)
+        bitmap_set(heap.marks, word_number(copy)); /* [snapshot.new] */
+}
+
 static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct object *object, uint64_t header,
-                                              size_t size, enum destination destination, struct block *room) {
+                                              uint32_t age, size_t size, enum destination destination,
+                                              struct block *room) {
     struct object *copy = (struct object *)room->top;
     if (!replace_header(copier, object, &header, (uintptr_t)copy + HEADER_FORWARDED))
         return location_of(object, header);
     room->top += size;
     copy_fields(copy, object, size);
-    uint32_t age = header_age(header);
     copier->copied[destination][age] += size;
-    if (destination == TO_OLD)
-        bitmap_set(heap.live_starts, word_number(copy));
-    else if (age < HEADER_AGE_MASK)
+    if (destination == TO_SURVIVOR && age < HEADER_AGE_MASK)
         header += 1 << HEADER_AGE_SHIFT;
     atomic_store_explicit(&copy->header, header, memory_order_relaxed);
+    if (destination == TO_OLD)
+        note_promotion(copy);
     push_contents(copier->worker, copy, header_class(header));
     return copy;
 }
 
-static __attribute__((__noinline__)) struct object *
-copy_slowly(struct copier *copier, struct object *object, uint64_t header, size_t size, enum destination destination) {
+static __attribute__((__noinline__)) struct object *copy_slowly(struct copier *copier, struct object *object,
+                                                                uint64_t header, uint32_t age, size_t size,
+                                                                enum destination destination) {
     struct block own;
     struct block *room = find_room_in(copier, destination, size, &own);
     if (!room && destination == TO_SURVIVOR) {
@@ -185,7 +204,7 @@ copy_slowly(struct copier *copier, struct object *object, uint64_t header, size_
         room = find_room_in(copier, destination, size, &own);
     }
     if (room)
-        return copy_into(copier, object, header, size, destination, room);
+        return copy_into(copier, object, header, age, size, destination, room);
     copier->has_failed = true;
     return forward_to_self(copier, object, header);
 }
@@ -198,11 +217,12 @@ static ALWAYS_INLINE struct object *evacuate(struct copier *copier, struct objec
     if (UNLIKELY((header & HEADER_SELF_FORWARDED) | (traits & TRAIT_PINNED)))
         return header & HEADER_SELF_FORWARDED ? object : forward_to_self(copier, object, header);
     size_t size = object_size(object, header_class(header));
-    enum destination destination = header_age(header) < copier->tenuring_threshold ? TO_SURVIVOR : TO_OLD;
+    uint32_t age = traits & TRAIT_YOUNG ? header_age(header) : ALREADY_OLD;
+    enum destination destination = age < copier->tenuring_threshold ? TO_SURVIVOR : TO_OLD;
     struct block *buffer = &copier->buffers[destination];
     if (UNLIKELY(block_size(*buffer) < size))
-        return copy_slowly(copier, object, header, size, destination);
-    return copy_into(copier, object, header, size, destination, buffer);
+        return copy_slowly(copier, object, header, age, size, destination);
+    return copy_into(copier, object, header, age, size, destination, buffer);
 }
 
 /* Says whether the object will still be young after the pause. */
@@ -215,18 +235,30 @@ static bool keep_large(struct copier *copier, struct object *object) {
     return !large->is_promoting;
 }
 
-/* For a slot that slots_push_collected took. If the slot itself is young, marking its card does nothing: [cards.young].
- */
+static void remember(struct copier *copier, reference *slot, const struct object *candidate) {
+    uint8_t traits = traits_of(slot);
+    if (traits & TRAIT_LARGE) {
+        const struct large_object *holder = large_space_find(slot);
+        traits = holder->is_young && !holder->is_promoting ? TRAIT_YOUNG : 0;
+    }
+    if (!(traits & TRAIT_YOUNG))
+        remembered_add(&copier->remembered, slot, candidate);
+}
+
+/* A slot can come here twice, from its card and from a remembered set, and then finds its object moved already. If the
+ * slot itself is young, marking its card does nothing: [cards.young]. */
 static ALWAYS_INLINE void update_slot(struct copier *copier, reference *slot) {
     struct object *object = reference_decode(*slot);
     uint8_t traits = traits_of(object);
-    bool is_young;
-    if (UNLIKELY(traits & TRAIT_LARGE)) {
-        is_young = keep_large(copier, object);
-    } else {
+    bool is_young = false;
+    if (LIKELY(traits & TRAIT_COLLECTED)) {
         object = evacuate(copier, object, traits);
         *slot = reference_encode(object);
         is_young = traits_of(object) & TRAIT_YOUNG;
+    } else if (traits & TRAIT_CANDIDATE) {
+        remember(copier, slot, object);
+    } else if (traits & TRAIT_LARGE) {
+        is_young = keep_large(copier, object);
     }
     if (is_young)
         card_mark(slot);
@@ -252,29 +284,52 @@ static void visit_root(struct root_visitor *visitor, struct object **slot) {
         keep_large(copier, *slot);
 }
 
+/* Returns the part that ends. */
+static enum pause_part begin_part(struct copier *copier, enum pause_part part) {
+    enum pause_part ended = copier->part;
+    int64_t now = os_nanos();
+    copier->part_nanos[ended] += now - copier->part_start;
+    copier->part = part;
+    copier->part_start = now;
+    return ended;
+}
+
 static void drain_if_many(struct worker *worker) {
-    if (worker_task_count(worker) >= TASKS_BEFORE_DRAINING)
-        drain(&copiers[worker->index]);
+    if (worker_task_count(worker) < TASKS_BEFORE_DRAINING)
+        return;
+    struct copier *copier = &copiers[worker->index];
+    enum pause_part interrupted = begin_part(copier, PART_COPYING);
+    drain(copier);
+    begin_part(copier, interrupted);
 }
 
 static void work(struct worker *worker) {
     struct copier *copier = &copiers[worker->index];
     copier->worker = worker;
+    copier->part = PART_FIXED;
+    copier->part_start = os_nanos();
     size_t index;
     while (worker_claim(worker, &root_claims, &index)) {
         root_set_visit_group(index, &copier->root_visitor);
-        drain(copier);
+        drain_if_many(worker);
     }
+    begin_part(copier, PART_CARDS);
     while (worker_claim(worker, &stripe_claims, &index))
-        cards_scan_stripe(index, worker, drain_if_many);
+        copier->cards += cards_scan_stripe(&stripes.items[index], &heap.card_table, worker, drain_if_many);
+    begin_part(copier, PART_REMEMBERED);
+    while (worker_claim(worker, &remembered_claims, &index)) {
+        copier->remembered_slots += remembered_scan_piece(index, worker);
+        drain_if_many(worker);
+    }
+    begin_part(copier, PART_COPYING);
     do {
         drain(copier);
     } while (worker_steal(worker));
+    begin_part(copier, PART_FIXED);
 }
 
 static void keep_referent(reference *slot) {
-    if (traits_of(reference_decode(*slot)) & (TRAIT_COLLECTED | TRAIT_LARGE))
-        update_slot(&copiers[0], slot);
+    update_slot(&copiers[0], slot);
 }
 
 static void finish_tracing(void) {
@@ -290,7 +345,9 @@ static void visit_weak_root(struct root_visitor *visitor, struct object **slot) 
         *slot = NULL;
 }
 
-static void begin(uint32_t tenuring_threshold) {
+static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
+    for (size_t i = 0; i < plan->old_count; i++)
+        region_add_traits(plan->old_regions[i], TRAIT_COLLECTED);
     FOR_EACH_REGION (region) {
         if (region_is_young(region))
             region_add_traits(region, is_pinned(region->bottom) ? TRAIT_COLLECTED | TRAIT_PINNED : TRAIT_COLLECTED);
@@ -300,52 +357,86 @@ static void begin(uint32_t tenuring_threshold) {
     space_align_to_card(&old_space); /* [cards.stripes] */
     for (uint32_t i = 0; i < workers_count(); i++)
         copiers[i] = (struct copier){.root_visitor = {visit_root}, .tenuring_threshold = tenuring_threshold};
-    large_space_begin_young_pause();
+    large_space_begin_young_pause(plan->starts_cycle);
     references_begin_discovery(false);
     root_set_reset_claims(&root_claims);
-    claims_reset(&stripe_claims, cards_gather_stripes(), STRIPE_WEIGHT);
+    cards_gather_stripes(&stripes, &heap.card_table);
+    claims_reset(&stripe_claims, stripes.count, STRIPE_WEIGHT);
+    claims_reset(&remembered_claims, remembered_begin_pause(plan->old_regions, plan->old_count),
+                 REMEMBERED_PIECE_WEIGHT);
 }
 
 static void retire_copier(struct copier *copier, struct young_result *result) {
     space_give_back(&survivor_space, copier->buffers[TO_SURVIVOR]);
     collector->give_back_old(copier->buffers[TO_OLD]);
+    remembered_flush(&copier->remembered);
     for (size_t i = 0; i < copier->self_forwarded.count; i++) {
         struct object *object = copier->self_forwarded.items[i];
         atomic_store_explicit(&object->header, object_header(object) - HEADER_SELF_FORWARDED, memory_order_relaxed);
+        if (region_of(object)->kind == REGION_OLD)
+            note_promotion(object);
     }
     VECTOR_FREE(&copier->self_forwarded);
     for (size_t age = 0; age < AGE_COUNT; age++) {
         result->survived[age] += copier->copied[TO_SURVIVOR][age];
         result->promoted[age] += copier->copied[TO_OLD][age];
     }
+    result->old_bytes_copied += copier->copied[TO_OLD][ALREADY_OLD];
+    result->cards += copier->cards;
+    result->remembered_slots += copier->remembered_slots;
     result->has_failed |= copier->has_failed;
 }
 
-static void release_collected_regions(void) {
-    FOR_EACH_REGION (region) {
-        if (!(traits_of(region->bottom) & TRAIT_COLLECTED))
-            continue;
-        if (!region->is_retained && (flags.collect_every > 0 || flags.verify_after_gc))
+/* An old region that stays keeps its cards, and gets start bits again for just the objects that are still in it. */
+static void release_region(struct region *region, enum region_kind kind_if_retained) {
+    if (region->kind == REGION_OLD)
+        bitmap_clear_range(heap.live_starts, word_number(region->bottom), word_number(region->end));
+    if (!region->is_retained) {
+        if (flags.collect_every > 0 || flags.verify_after_gc)
             memset(region->bottom, POISON, region_used(region)); /* So that a stale pointer fails at once. */
-        region_set_kind(region, region->is_retained ? REGION_SURVIVOR : REGION_FREE);
+        region_set_kind(region, REGION_FREE);
+    } else if (region->kind == REGION_OLD) {
+        region->is_retained = false;
+        heap.traits[region_number(region->bottom)] = 0;
+    } else {
+        region_set_kind(region, kind_if_retained);
     }
 }
 
-void young_collect(uint32_t tenuring_threshold, struct young_result *result) {
+/* Shares the time that passed among the parts, as the workers spent theirs. */
+static void apportion_time(struct young_result *result, int64_t nanos) {
+    double spent[PART_COUNT] = {0};
+    double total = 1;
+    for (uint32_t i = 0; i < workers_count(); i++) {
+        for (int part = 0; part < PART_COUNT; part++) {
+            spent[part] += (double)copiers[i].part_nanos[part];
+            total += (double)copiers[i].part_nanos[part];
+        }
+    }
+    for (int part = 0; part < PART_COUNT; part++)
+        result->part_nanos[part] = (int64_t)((double)nanos * spent[part] / total);
+}
+
+void young_collect(const struct young_plan *plan, uint32_t tenuring_threshold, struct young_result *result) {
     static const struct reference_tracer tracer = {is_alive, keep_referent, finish_tracing};
-    begin(tenuring_threshold);
+    *result = (struct young_result){.eden_bytes = regions_occupied(REGION_EDEN)};
+    begin(plan, plan->starts_cycle ? 0 : tenuring_threshold);
     phase_end("Prepare");
+    int64_t start = os_nanos();
     workers_run(work);
+    apportion_time(result, os_nanos() - start);
     phase_end("Scavenge");
     references_settle(&tracer);
     phase_end("Reference Processing");
     root_set_visit_weak(&(struct root_visitor){visit_weak_root});
     phase_end("Weak Processing");
 
-    *result = (struct young_result){0};
+    FOR_EACH_REGION (region) {
+        if (traits_of(region->bottom) & TRAIT_COLLECTED)
+            release_region(region, plan->starts_cycle ? REGION_OLD : REGION_SURVIVOR);
+    }
     for (uint32_t i = 0; i < workers_count(); i++)
         retire_copier(&copiers[i], result);
-    release_collected_regions();
     large_space_end_young_pause();
     phase_end("Free Regions");
 }

@@ -2,7 +2,6 @@
 #include "jit/fast_paths.h"
 #include "jit/stubs.h"
 #include "jit/template/sites.h"
-#include "merapi/gc/heap.h"
 
 #define RECEIVER (argument_registers[0])
 
@@ -21,18 +20,6 @@ static void generate_selection_error(void) {
     ASSEMBLER(code);
     emit_throw_from_caller(&code, RUNTIME_THROW_SELECTION, RUNTIME_ARGUMENTS(in(RECEIVER), in(REGISTER_METHOD)));
     stubs.selection_error = assembler_install_stub(&code, CODE_STUB, "selection error", NULL);
-}
-
-static void generate_dirty_card(void) {
-    ASSEMBLER(code);
-    struct operand card = in(REGISTER_SCRATCH);
-    emit_move(&code, WIDTH_8, at(REGISTER_SCRATCH, 0), constant(CARD_DIRTY));
-    emit_operation(&code, OPERATION_SUBTRACT, WIDTH_64, card, AT_THREAD(card_table));
-    emit_operation(&code, OPERATION_SHIFT_RIGHT_UNSIGNED, WIDTH_64, card, constant(CARD_SUMMARY_SHIFT - CARD_SHIFT));
-    emit_operation(&code, OPERATION_ADD, WIDTH_64, card, AT_THREAD(card_summary));
-    emit_move(&code, WIDTH_8, at(REGISTER_SCRATCH, 0), constant(CARD_DIRTY));
-    emit_return(&code);
-    stubs.dirty_card = assembler_install_stub(&code, CODE_STUB, "dirty card", NULL);
 }
 
 /* The cache is filled once. A site that sees many classes is only read, so threads do not fight over it. */
@@ -69,7 +56,6 @@ static void generate_interface_miss(void) {
 void stubs_generate_dispatch(void) {
     generate_choose_entry();
     generate_selection_error();
-    generate_dirty_card();
     generate_interface_miss();
 }
 

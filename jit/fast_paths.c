@@ -27,6 +27,16 @@ void emit_encode_reference(struct assembler *code, enum machine_register to, str
     emit_operation(code, OPERATION_SHIFT_RIGHT_UNSIGNED, WIDTH_64, in(to), constant(object_layout.reference_shift));
 }
 
+void emit_log_snapshot(struct assembler *code, struct operand stored) {
+    if (!stubs.log_snapshot)
+        return;
+    struct label done = label_new_near(code);
+    emit_compare_and_branch(code, WIDTH_8, AT_THREAD(snapshot.is_active), IF_EQUAL, constant(0), done);
+    emit_move(code, WIDTH_32, SCRATCH_OPERAND, stored);
+    emit_call(code, address_of(stubs.log_snapshot));
+    label_bind(code, done);
+}
+
 void emit_mark_card(struct assembler *code, struct operand address) {
     struct label done = label_new_near(code);
     emit_address(code, REGISTER_SCRATCH, address);
@@ -52,6 +62,8 @@ void emit_load_value(struct assembler *code, enum type type, enum machine_regist
 
 void emit_store_value(struct assembler *code, enum type type, struct operand address, struct operand value) {
     bool is_constant = value.kind == OPERAND_CONSTANT;
+    if (type == TYPE_REFERENCE)
+        emit_log_snapshot(code, address);
     if (type == TYPE_REFERENCE && !is_constant) {
         emit_encode_reference(code, REGISTER_SCRATCH, value);
         emit_move(code, WIDTH_32, address, SCRATCH_OPERAND);

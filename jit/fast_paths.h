@@ -6,6 +6,8 @@
 void emit_load_class(struct assembler *code, enum machine_register to, enum machine_register object);
 void emit_decode_reference(struct assembler *code, enum machine_register reg);
 void emit_encode_reference(struct assembler *code, enum machine_register to, struct operand from);
+/* The snapshot barrier, for a reference as it lies in the heap. */
+void emit_log_snapshot(struct assembler *code, struct operand stored);
 void emit_mark_card(struct assembler *code, struct operand address);
 
 /* A field or an element. A loaded int is zero-extended in its register; a stored constant reference is null. */

@@ -182,6 +182,7 @@ static void sweep_retired_code(struct root_visitor *unused) {
 void engine_initialize(void) {
     engine_tables_initialize();
     stubs_generate_transitions();
+    stubs_generate_barriers();
     stubs_generate_dispatch();
     interpreter_generate(options.execution_mode != EXECUTION_INTERPRETED);
     method_first_entry = stubs.choose_entry;

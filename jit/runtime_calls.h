@@ -21,6 +21,7 @@ struct resumption {
     X(NEW_INSTANCE, runtime_new_instance, struct object *, (struct thread * self, struct class * class))             \
     X(NEW_ARRAY, runtime_new_array, struct object *, (struct thread * self, struct class * class, int32_t length))   \
     X(NEW_MULTI_ARRAY, runtime_new_multi_array, struct object *, (struct thread * self, const uintptr_t *stack_top)) \
+    X(FLUSH_SNAPSHOT, heap_flush_snapshot, void, (struct thread * thread))                                           \
     X(ENTER_MONITOR, runtime_enter_monitor, struct object *, (struct thread * self, struct object * object))         \
     X(EXIT_MONITOR, runtime_exit_monitor, void, (struct thread * self, struct object * object))                      \
     X(FLOAT_REMAINDER, runtime_float_remainder, uint64_t, (uint64_t left, uint64_t right))                           \

@@ -12,6 +12,8 @@ struct stubs {
     const uint8_t *choose_entry;    /* A method entry that asks the tier policy where the call should go. */
     const uint8_t *selection_error; /* The entry of a method that cannot run. */
     const uint8_t *dirty_card;      /* Takes the card's address in REGISTER_SCRATCH, and keeps all other registers. */
+    const uint8_t
+        *log_snapshot; /* The same for a reference as it lies in the heap. NULL unless the collector needs it. */
     /* Takes the receiver's class in REGISTER_SCRATCH and an interface_site in REGISTER_TEMPORARY, keeps the
      * arguments, and gives REGISTER_METHOD. */
     const uint8_t *interface_miss;
@@ -22,6 +24,7 @@ struct stubs {
 extern struct stubs stubs;
 
 void stubs_generate_transitions(void);
+void stubs_generate_barriers(void);
 void stubs_generate_dispatch(void);
 /* The code of a method whose role is invokeBasic or a linker. */
 const void *stubs_generate_linker(const struct method *method);

@@ -227,3 +227,20 @@ bool handshake(struct thread *self, struct thread *target, void (*action)(struct
     unlock_and_resume();
     return true;
 }
+
+void handshake_all(struct thread *self, void (*action)(struct thread *target)) {
+    threads_lock(self);
+    GUARANTEE(stop.depth == 0, "disarming would end the safepoint");
+    action(self);
+    for_each_other(self, arm);
+    fence_all_threads();
+    for (size_t i = 0; i < threads_count(); i++) {
+        struct thread *target = threads_at(i);
+        if (target == self)
+            continue;
+        await_arrival(target);
+        action(target);
+        disarm(target);
+    }
+    unlock_and_resume();
+}

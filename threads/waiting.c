@@ -90,6 +90,7 @@ void thread_unpark(struct thread *thread) {
 
 void thread_forget_scoped_values(struct thread *self) {
     self->scoped_value_cache = NULL;
+    /* No barrier: the frame that made the bindings holds them too. */
     if (self->current_thread)
         OBJECT_FIELD(volatile reference, self->current_thread, thread_layout.scoped_value_bindings_offset) = 0;
 }

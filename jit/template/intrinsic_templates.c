@@ -62,6 +62,8 @@ static void unsafe_compare_and_swap(struct emitter *emitter, const struct method
     enum machine_register expected = pop_stored_form(emitter, type);
     struct operand address = pop_unsafe_address(emitter);
     bool gives_witness = strstr(method->name->text, "Exchange");
+    if (type == TYPE_REFERENCE)
+        emit_log_snapshot(emitter->code, address);
     emit_move(emitter->code, WIDTH_64, in(REGISTER_SCRATCH), in(expected));
     emit_compare_and_swap(emitter->code, accessed_width(method), address, replacement);
     if (gives_witness)
@@ -77,6 +79,8 @@ static void unsafe_get_and_update(struct emitter *emitter, const struct method *
     enum type type = accessed_type(method);
     enum machine_register value = pop_stored_form(emitter, type);
     struct operand address = pop_unsafe_address(emitter);
+    if (type == TYPE_REFERENCE)
+        emit_log_snapshot(emitter->code, address);
     if (strstr(method->name->text, "Add"))
         emit_atomic_add(emitter->code, accessed_width(method), address, value);
     else

@@ -26,6 +26,8 @@ static void finish_result(struct assembler *code, enum type type) {
     struct label is_null = label_new_near(code);
     emit_compare_and_branch(code, WIDTH_64, in(REGISTER_PRESERVED), IF_EQUAL, constant(0), is_null);
     emit_move(code, WIDTH_64, in(REGISTER_PRESERVED), at(REGISTER_PRESERVED, 0));
+    emit_encode_reference(code, REGISTER_SPARE, in(REGISTER_PRESERVED));
+    emit_log_snapshot(code, in(REGISTER_SPARE)); /* The reference may have been a weak one. */
     label_bind(code, is_null);
 }
 

@@ -46,6 +46,15 @@ static void load_field(struct emitter *emitter, int variant) {
     template_push_from_heap(emitter, quick_load_types[variant % QUICK_FIELD_SHAPES], field_address(emitter, object));
 }
 
+static void load_referent(struct emitter *emitter, int unused) {
+    (void)unused;
+    enum machine_register referent = emitter_pop_writable(emitter, 1);
+    emit_move(emitter->code, WIDTH_32, in(referent), field_address(emitter, referent));
+    emit_log_snapshot(emitter->code, in(referent));
+    emit_decode_reference(emitter->code, referent);
+    emitter_push_register(emitter, referent, 1);
+}
+
 static void store_field(struct emitter *emitter, int variant) {
     enum type type = quick_store_types[variant % QUICK_FIELD_SHAPES];
     struct operand value = emitter_pop_any(emitter, slots_of(type));
@@ -285,6 +294,7 @@ const struct template object_templates[256] = {
     FIELD_TEMPLATES(QUICK_PUTFIELD, store_field, 0),
     FIELD_TEMPLATES(QUICK_GETSTATIC, load_field, QUICK_FIELD_SHAPES),
     FIELD_TEMPLATES(QUICK_PUTSTATIC, store_field, QUICK_FIELD_SHAPES),
+    [QUICK_GET_REFERENT] = {load_referent, 0},
     [BYTECODE_IALOAD] = {load_element, TYPE_INT},
     [BYTECODE_LALOAD] = {load_element, TYPE_LONG},
     [BYTECODE_FALOAD] = {load_element, TYPE_FLOAT},

@@ -108,6 +108,10 @@ MAY_COLLECT static uint8_t link_field(struct linker *linker) {
         return NOT_LINKED;
     uint32_t pointer = is_static ? low_address(field->holder->mirror) : 0;
     fill(linker, is_store && field->access & ACC_VOLATILE ? pointer | SITE_VOLATILE : pointer, field->offset);
+    bool is_referent =
+        field->holder == known_classes[KNOWN_REFERENCE] && field->offset == object_layout.referent_offset;
+    if (is_referent && linker->opcode == BYTECODE_GETFIELD)
+        return QUICK_GET_REFERENT;
     uint8_t first = is_static ? QUICK_GETSTATIC : QUICK_GETFIELD;
     return first + (is_store ? QUICK_FIELD_SHAPES : 0) + field_shape(field->type, is_store);
 }

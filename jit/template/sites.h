@@ -32,6 +32,7 @@ enum quick_bytecode {
     QUICK_ANEWARRAY,
     QUICK_CHECKCAST,
     QUICK_INSTANCEOF,
+    QUICK_GET_REFERENT, /* A getfield of Reference.referent, which tells concurrent marking what it read. */
     /* These need no site. */
     QUICK_RETURN_BOOLEAN,
     QUICK_RETURN_BYTE,

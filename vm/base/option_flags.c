@@ -9,10 +9,9 @@
 #include "vm/base/option_parser.h"
 #include "vm/base/words.h"
 
-#define COLLECTORS "-XX:+UseParallelGC (the default) and -XX:+UseSerialGC"
+#define COLLECTORS "-XX:+UseG1GC (the default), -XX:+UseParallelGC and -XX:+UseSerialGC"
 
-static const char *const absent_collectors[] = {"UseG1GC", "UseConcMarkSweepGC", "UseZGC", "UseShenandoahGC",
-                                                "UseEpsilonGC"};
+static const char *const absent_collectors[] = {"UseConcMarkSweepGC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC"};
 
 /* "+Name", "-Name" or "Name=value", taken apart. */
 struct setting {
@@ -179,14 +178,17 @@ bool option_flags_choose_collector(struct option_parser *parser) {
     if (parser->absent_collectors)
         return option_parser_fail(parser, "Merapi does not have the collector -XX:+%s. Its collectors are " COLLECTORS,
                                   absent_collectors[__builtin_ctz(parser->absent_collectors)]);
-    if (flags.use_serial_gc && flags.use_parallel_gc)
-        return option_parser_fail(parser, "Choose one collector, not both of " COLLECTORS);
-    if (flags.use_serial_gc || flags.use_parallel_gc)
+    int chosen = flags.use_serial_gc + flags.use_parallel_gc + flags.use_g1_gc;
+    if (chosen > 1)
+        return option_parser_fail(parser, "Choose one collector, not several of " COLLECTORS);
+    if (chosen == 1)
         return true;
-    if (!FLAG_IS_SET(use_parallel_gc))
-        FLAG_SET_ERGONOMIC(use_parallel_gc, true);
+    if (!FLAG_IS_SET(use_g1_gc))
+        FLAG_SET_ERGONOMIC(use_g1_gc, true);
     else if (!FLAG_IS_SET(use_serial_gc))
         FLAG_SET_ERGONOMIC(use_serial_gc, true);
+    else if (!FLAG_IS_SET(use_parallel_gc))
+        FLAG_SET_ERGONOMIC(use_parallel_gc, true);
     else
         return option_parser_fail(parser, "Every collector is turned off. The collectors are " COLLECTORS);
     return true;

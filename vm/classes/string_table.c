@@ -73,7 +73,7 @@ static struct object *find(unsigned long hash, cds_lfht_match_fct matches, const
     cds_lfht_lookup(table, hash, matches, key, &iterator);
     urcu_memb_read_unlock();
     const struct entry *entry = (struct entry *)cds_lfht_iter_get_node(&iterator);
-    return entry ? entry->string : NULL;
+    return entry ? heap_keep_alive(entry->string) : NULL;
 }
 
 static void add_block(void) {
@@ -100,7 +100,7 @@ static struct object *add(unsigned long hash, struct object *string) {
         free_entries.count--;
     else
         entry->string = NULL;
-    return winner->string;
+    return heap_keep_alive(winner->string);
 }
 
 struct object *string_intern(struct object *string) {

@@ -20,8 +20,12 @@ static inline void vm_leave(struct thread *const *self) {
  * handle: work that needs handles goes in a function with its own HANDLE_SCOPE that returns a raw object. */
 #define VM_ENTRY(env) __attribute__((cleanup(vm_leave), unused)) struct thread *const self = vm_enter(env)
 
+/* The reference may be a weak one, whose object concurrent marking must keep once the program can use it. */
 static inline struct handle jni_handle(jobject object) {
-    return (struct handle){(struct object **)object};
+    struct handle handle = {(struct object **)object};
+    if (UNLIKELY(heap_is_marking))
+        heap_keep_alive(handle_get(handle));
+    return handle;
 }
 
 static inline struct object *jni_object(jobject object) {

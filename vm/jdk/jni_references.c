@@ -149,7 +149,9 @@ static void delete_weak_reference(JNIEnv *env, jweak weak) {
 
 static jboolean is_same_object(JNIEnv *env, jobject first, jobject second) {
     VM_ENTRY(env);
-    return jni_object(first) == jni_object(second);
+    /* Asking whether a weak reference has been cleared must not keep its object alive. */
+    return handle_get((struct handle){(struct object **)first}) ==
+           handle_get((struct handle){(struct object **)second});
 }
 
 static jobjectRefType get_reference_type(JNIEnv *env, jobject object) {

@@ -28,7 +28,8 @@ JNIEXPORT jboolean JNICALL JVM_PhantomReferenceRefersTo(JNIEnv *env, jobject ref
 
 JNIEXPORT void JNICALL JVM_ReferenceClear(JNIEnv *env, jobject reference) {
     VM_ENTRY(env);
-    KNOWN_STORE(self, jni_object(reference), REFERENCE_REFERENT, NULL);
+    /* With no barrier: clearing a reference must not keep its referent alive. */
+    OBJECT_FIELD(volatile uint32_t, jni_object(reference), object_layout.referent_offset) = 0;
 }
 
 JNIEXPORT jboolean JNICALL JVM_IsFinalizationEnabled(JNIEnv *env) {

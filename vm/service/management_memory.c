@@ -128,6 +128,8 @@ static jobjectArray related_beans(JNIEnv *env, const struct bean_family *family,
         return NULL;
     uint32_t members = 0;
     for (int index = 0; index < family->count; index++) {
+        if (family == &managers && index < PAUSE_KIND_COUNT && !statistics_pause_name(index))
+            continue;
         if (!bean || (family == &pools ? manages(given, index) : manages(index, given)))
             members |= 1U << index;
     }

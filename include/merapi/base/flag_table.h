@@ -45,11 +45,33 @@
       "A buffer is given up when less than one part in this many is left") \
     /* Collectors */ \
     X(BOOL, use_serial_gc, "UseSerialGC", false, false, true, "Collect with one thread") \
-    X(BOOL, use_parallel_gc, "UseParallelGC", false, false, true, "Collect with several threads (the default)") \
+    X(BOOL, use_parallel_gc, "UseParallelGC", false, false, true, "Collect with several threads") \
+    X(BOOL, use_g1_gc, "UseG1GC", false, false, true, "Keep a pause target by collecting in increments (the default)") \
+    X(INT, max_gc_pause_millis, "MaxGCPauseMillis", 200, 1, INT32_MAX, "Pause target") \
+    X(INT, concurrent_gc_threads, "ConcGCThreads", 0, 0, 1024, "Threads that work while the program runs") \
+    X(BOOL, explicit_gc_invokes_concurrent, "ExplicitGCInvokesConcurrent", false, false, true, \
+      "Make System.gc() run a concurrent cycle") \
     X(INT, parallel_gc_threads, "ParallelGCThreads", 0, 0, 1024, "Threads that work in a pause") \
     X(BOOL, disable_explicit_gc, "DisableExplicitGC", false, false, true, "Make System.gc() do nothing") \
     X(INT, soft_ref_lru_policy_ms_per_mb, "SoftRefLRUPolicyMSPerMB", 1000, 0, INT32_MAX, \
       "Milliseconds that an unused soft reference lives for each free megabyte") \
+    /* G1 */ \
+    X(INT, initiating_heap_occupancy_percent, "InitiatingHeapOccupancyPercent", 45, 0, 100, \
+      "Share of the heap that is old when marking starts") \
+    X(BOOL, g1_use_adaptive_ihop, "G1UseAdaptiveIHOP", true, false, true, "Learn from each cycle when to start the next") \
+    X(SIZE, g1_heap_region_size, "G1HeapRegionSize", 0, 0, 32 * MB, "Size of a region") \
+    X(INT, g1_reserve_percent, "G1ReservePercent", 10, 0, 50, "Share of the heap that marking aims to leave free") \
+    X(INT, g1_new_size_percent, "G1NewSizePercent", 5, 0, 100, "Smallest Eden, as a share of the heap; binds if given") \
+    X(INT, g1_max_new_size_percent, "G1MaxNewSizePercent", 60, 0, 100, \
+      "Largest young generation, as a share of the heap") \
+    X(INT, g1_heap_waste_percent, "G1HeapWastePercent", 5, 0, 100, \
+      "Garbage that mixed pauses leave, as a share of the old generation") \
+    X(INT, g1_mixed_gc_count_target, "G1MixedGCCountTarget", 8, 0, INT32_MAX, \
+      "Most mixed pauses after a cycle; binds if given") \
+    X(INT, g1_mixed_gc_live_threshold_percent, "G1MixedGCLiveThresholdPercent", 85, 0, 100, \
+      "Regions with more alive than this are not evacuated") \
+    X(INT, g1_periodic_gc_interval, "G1PeriodicGCInterval", 0, 0, INT32_MAX, \
+      "Milliseconds without a pause before a cycle starts; 0 is never") \
     /* Other memory */ \
     X(SIZE, max_metaspace_size, "MaxMetaspaceSize", SIZE_MAX, 0, SIZE_MAX, "Limit on class metadata") \
     X(SIZE, max_direct_memory_size, "MaxDirectMemorySize", 0, 0, INT64_MAX, \

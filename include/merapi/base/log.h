@@ -14,6 +14,7 @@
     X(GC_METASPACE, "gc,metaspace") \
     X(GC_AGE, "gc,age") \
     X(GC_PHASES, "gc,phases") \
+    X(GC_MARKING, "gc,marking") \
     X(GC_INIT, "gc,init") \
     X(GC_TLAB, "gc,tlab") \
     X(GC_ERGO, "gc,ergo") \

@@ -11,8 +11,9 @@ void heap_initialize(void);
 MAY_COLLECT struct object *heap_allocate(struct thread *self, size_t size);
 
 /* The write barrier, which generated code repeats: after a reference is stored at an address, if the address's card
- * is not CARD_DIRTY, make it so, and then its summary byte too. */
-enum { CARD_SHIFT = 9, CARD_SUMMARY_SHIFT = 16, CARD_CLEAN = 0, CARD_DIRTY = 1 };
+ * is not CARD_DIRTY, make it so, and then its summary byte too. The collector is told of every CARDS_PER_REPORT. */
+enum { CARD_SHIFT = 9, CARD_SUMMARY_SHIFT = 16, CARD_CLEAN = 0, CARD_DIRTY = 1, CARDS_PER_REPORT = 256 };
+extern _Atomic size_t heap_dirtied_cards;
 
 static inline void heap_mark_card(struct thread *self, const void *address) {
     uint8_t *card = &self->card_table[(uintptr_t)address >> CARD_SHIFT];
@@ -20,10 +21,35 @@ static inline void heap_mark_card(struct thread *self, const void *address) {
         return;
     __atomic_store_n(card, CARD_DIRTY, __ATOMIC_RELAXED);
     __atomic_store_n(&self->card_summary[(uintptr_t)address >> CARD_SUMMARY_SHIFT], CARD_DIRTY, __ATOMIC_RELAXED);
+    if (++self->dirtied_cards == 0)
+        atomic_fetch_add_explicit(&heap_dirtied_cards, CARDS_PER_REPORT, memory_order_relaxed);
+}
+
+/* The snapshot barrier, which generated code repeats if the collector marks concurrently: while marking goes on, a
+ * thread logs each reference that it is about to overwrite, and each that it reads through a weak one. */
+bool heap_marks_concurrently(void);
+extern bool heap_is_marking; /* Changes only while the world is stopped. Each thread has a copy. */
+void heap_flush_snapshot(struct thread *thread);
+
+static inline void heap_log_snapshot(struct thread *self, reference target) {
+    if (!target)
+        return;
+    self->snapshot.references[self->snapshot.count++] = target;
+    if (self->snapshot.count == SNAPSHOT_LOG_CAPACITY)
+        heap_flush_snapshot(self);
+}
+
+/* For an object that was found in a weak table. Returns it. */
+static inline struct object *heap_keep_alive(struct object *object) {
+    if (UNLIKELY(heap_is_marking))
+        heap_log_snapshot(thread_current(), reference_encode(object));
+    return object;
 }
 
 static inline void heap_store_reference(struct thread *self, struct object *object, size_t offset,
                                         struct object *value) {
+    if (UNLIKELY(heap_is_marking))
+        heap_log_snapshot(self, OBJECT_FIELD(volatile reference, object, offset));
     atomic_signal_fence(memory_order_release); /* The value's own fields are stored first. */
     OBJECT_FIELD(volatile reference, object, offset) = reference_encode(value);
     heap_mark_card(self, (char *)object + offset);

@@ -5,7 +5,7 @@
 enum memory_pool { POOL_EDEN, POOL_SURVIVOR, POOL_OLD, POOL_METASPACE, POOL_CODE_CACHE, POOL_COUNT };
 enum { HEAP_POOL_COUNT = POOL_OLD + 1 };
 
-enum pause_kind { PAUSE_YOUNG, PAUSE_FULL, PAUSE_KIND_COUNT };
+enum pause_kind { PAUSE_YOUNG, PAUSE_FULL, PAUSE_CONCURRENT /* Within a cycle. */, PAUSE_KIND_COUNT };
 
 /* In bytes, with used <= committed <= maximum. A heap pool's committed size is what it may fill before a collection;
  * the OS provides only the pages that have been touched. */
@@ -36,7 +36,7 @@ void statistics_reset_pool_peak(enum memory_pool pool);
 struct memory_usage statistics_pool_after_collection(enum memory_pool pool); /* Of a heap pool. */
 struct memory_usage statistics_total_usage(bool is_heap);
 
-const char *statistics_pause_name(enum pause_kind kind);
+const char *statistics_pause_name(enum pause_kind kind); /* NULL if the collector shows no such kind. */
 bool statistics_pause_collects(enum pause_kind kind, enum memory_pool pool);
 const struct pause_statistics *statistics_of_pauses(enum pause_kind kind); /* Changes at the next safepoint. */
 uint32_t statistics_worker_count(void);

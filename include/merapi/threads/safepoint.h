@@ -20,6 +20,9 @@ struct safepoint_totals {
 };
 MAY_COLLECT struct safepoint_totals safepoint_totals(struct thread *self);
 
+/* Runs `action` for every thread, each while it is stopped. The action reaches no safepoint. */
+MAY_COLLECT void handshake_all(struct thread *self, void (*action)(struct thread *target));
+
 /* Runs `action` on the caller while `target` is stopped. The action reaches no safepoint. The target may be the caller.
  * False if the target is no longer attached. Hold threads_lock from finding the target, lest another take its place. */
 MAY_COLLECT bool handshake(struct thread *self, struct thread *target,

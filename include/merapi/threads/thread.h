@@ -44,6 +44,15 @@ struct local_frame {
     struct object **free;  /* The first of its deleted references, or NULL. */
 };
 
+enum { SNAPSHOT_LOG_CAPACITY = 256 };
+
+/* The references that concurrent marking must hear of. */
+struct snapshot_log {
+    bool is_active;
+    uint32_t count;
+    reference references[SNAPSHOT_LOG_CAPACITY];
+};
+
 struct thread {
     const void *jni_functions; /* First, so that a JNIEnv * is the thread. */
     /* Prologues and loops leave for the VM when the stack pointer is below this. It is stack_limit, or UINTPTR_MAX
@@ -52,6 +61,7 @@ struct thread {
     struct tlab tlab;
     uint8_t *card_table;   /* Indexed by address >> CARD_SHIFT. */
     uint8_t *card_summary; /* Indexed by address >> CARD_SUMMARY_SHIFT. */
+    uint8_t dirtied_cards; /* Wraps at CARDS_PER_REPORT. */
     struct frame_anchor anchor;
     _Atomic uint32_t state;
     struct object *pending_exception;
@@ -62,6 +72,7 @@ struct thread {
     struct object **handle_base;
     struct object **handle_end;
     struct lock_stack lock_stack;
+    struct snapshot_log snapshot;
 
     uintptr_t stack_limit; /* Java frames stop here. The THREAD_STACK_RESERVE bytes below are for C code. */
     uintptr_t stack_low;
