@@ -29,6 +29,7 @@ static struct {
     uint32_t count;
     uint32_t started; /* With the leader. */
     bool has_start_failed;
+    bool is_serial;
     void (*work)(struct worker *worker);
     _Atomic uint32_t calls; /* Helpers sleep on it between jobs. */
     _Alignas(CACHE_LINE_SIZE) _Atomic uint32_t job;
@@ -54,6 +55,10 @@ uint32_t workers_count(void) {
 
 struct worker *workers_leader(void) {
     return &pool.workers[0];
+}
+
+void workers_set_serial(bool is_serial) {
+    pool.is_serial = is_serial;
 }
 
 void worker_grow(struct worker *worker, size_t count) {
@@ -201,7 +206,7 @@ void worker_check_in(struct worker *worker, bool has_other_work) {
     worker->credit = TASKS_BETWEEN_CHECKS;
     bool has_spare_tasks = worker_task_count(worker) >= FEWEST_TASKS_TO_SHARE;
     if (!worker->is_shared) {
-        if (pool.count == 1)
+        if (pool.count == 1 || pool.is_serial)
             worker->credit = INT64_MAX;
         else if (has_spare_tasks || has_other_work)
             call_helpers(worker);

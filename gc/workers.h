@@ -22,6 +22,8 @@ struct worker {
 void workers_initialize(uint32_t count); /* Starts no thread. */
 uint32_t workers_count(void);
 struct worker *workers_leader(void);
+/* While this is on, the leader runs every job without helpers. Change it only between jobs. */
+void workers_set_serial(bool is_serial);
 /* A zeroed array with an item for each worker, aligned to a cache line. It is never freed. */
 void *workers_allocate_each(size_t item_size);
 
