@@ -116,7 +116,8 @@ size_t remembered_scan_piece(size_t piece, struct worker *worker) {
             __builtin_prefetch(slot_of_entry(block->entries[i + PREFETCH_DISTANCE]));
         reference *slot = slot_of_entry(block->entries[i]);
         bool is_valid = block->entries[i] >> EPOCH_SHIFT >= collected_epochs[region_number(slot)];
-        if (is_valid && traits_of(reference_decode(*slot)) & TRAIT_COLLECTED)
+        /* A slot that now refers to a young object is left to whoever scans its card: [cards.stripes]. */
+        if (is_valid && traits_of(reference_decode(*slot)) == TRAIT_COLLECTED)
             slots_push_collected(worker, slot, slot + 1);
     }
     return block->count;
