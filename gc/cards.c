@@ -10,13 +10,15 @@ enum {
     STRIPE_SIZE = 1 << CARD_SUMMARY_SHIFT,
     SLOTS_PER_TASK = 16,         /* Looking at this many costs about as much as one task. */
     LONGEST_RUN = 4 * CARD_SIZE, /* So that what is prefetched is still in the cache when it is used. */
-    PREFETCHED_CARDS = 4,
+    CARDS_PER_STRIPE = STRIPE_SIZE / CARD_SIZE,
+    PREFETCHED_RUNS = 4,
+    CARDS_PER_WORD = sizeof(uint64_t),
 };
 
 _Atomic size_t heap_dirtied_cards;
 
 static struct card_table reserve_table(void) {
-    return (struct card_table){side_table_reserve((uintptr_t)heap.end >> CARD_SHIFT),
+    return (struct card_table){side_table_reserve(((uintptr_t)heap.end >> CARD_SHIFT) + CARDS_PER_WORD),
                                side_table_reserve((uintptr_t)heap.end >> CARD_SUMMARY_SHIFT)};
 }
 
@@ -141,37 +143,70 @@ static size_t first_word_of_region(const struct stripe *stripe) {
     return word_number((char *)align_down((uintptr_t)stripe->from, heap.region_size));
 }
 
-/* Scattered dirty cards are each several cache misses, which this lets overlap. Returns where to look next. */
-static ALWAYS_INLINE const uint8_t *prefetch_card(const struct card_table *table, const uint8_t *card,
-                                                  const uint8_t *end) {
-    card = card < end ? memchr(card, CARD_DIRTY, (size_t)(end - card)) : NULL;
-    if (!card)
-        return end;
-    const char *start = (char *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
-    __builtin_prefetch(&heap.live_starts[card - table->cards]);
-    for (size_t offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
-        __builtin_prefetch(start + offset);
-    return card + 1;
+struct dirty_run {
+    uint32_t first_card;
+    uint16_t card_count;
+    uint16_t stripe;
+};
+
+static char *address_of_card(size_t card) {
+    return (char *)(card << CARD_SHIFT);
 }
 
-static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripe, const struct card_table *table, struct run run,
-                                            void (*consume)(struct worker *worker)) {
-    size_t known = first_word_of_region(stripe);
-    size_t count = 0;
-    uint8_t *card = card_in(table, stripe->from);
-    uint8_t *end = card_in(table, stripe->to);
-    const uint8_t *ahead = card;
-    for (size_t i = 0; i < PREFETCHED_CARDS; i++)
-        ahead = prefetch_card(table, ahead, end);
-    while ((card = memchr(card, CARD_DIRTY, (size_t)(end - card)))) {
-        run.from = (reference *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
-        const uint8_t *longest = MIN(card + LONGEST_RUN / CARD_SIZE, end);
-        for (; card < longest && *card == CARD_DIRTY; count++) {
-            *card++ = CARD_CLEAN;
-            ahead = prefetch_card(table, ahead, end);
+/* Cleans the stripe's cards, and lists those that were dirty. The list is not empty, so a run can always look back. */
+static struct dirty_run *take_dirty_runs(const struct stripe *stripe, uint16_t index, const struct card_table *table,
+                                         struct dirty_run *next) {
+    size_t end = (uintptr_t)stripe->to >> CARD_SHIFT;
+    for (size_t first = (uintptr_t)stripe->from >> CARD_SHIFT; first < end; first += CARDS_PER_WORD) {
+        uint64_t dirty;
+        memcpy(&dirty, &table->cards[first], sizeof dirty);
+        if (end - first < CARDS_PER_WORD)
+            dirty &= ((uint64_t)1 << (end - first) * 8) - 1;
+        for (; dirty; dirty &= dirty - 1) {
+            size_t card = first + (size_t)__builtin_ctzll(dirty) / 8;
+            struct dirty_run *last = next - 1;
+            table->cards[card] = CARD_CLEAN;
+            if (last->first_card + last->card_count == card && last->stripe == index &&
+                last->card_count < LONGEST_RUN / CARD_SIZE)
+                last->card_count++;
+            else
+                *next++ = (struct dirty_run){(uint32_t)card, 1, index};
         }
-        run.to = (reference *)((uintptr_t)(card - table->cards) << CARD_SHIFT);
-        known = scan_run(stripe, &run, known);
+    }
+    return next;
+}
+
+/* From a little before the run, where the object that reaches into it most often starts. */
+static ALWAYS_INLINE void prefetch_run(const struct dirty_run *run) {
+    const char *start = address_of_card(run->first_card);
+    __builtin_prefetch(&heap.live_starts[run->first_card]);
+    for (ptrdiff_t offset = -2 * CACHE_LINE_SIZE; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(start + offset);
+}
+
+/* Scattered dirty cards are each several cache misses. Listing them first lets those overlap. */
+static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripes, size_t stripe_count,
+                                            const struct card_table *table, struct run run,
+                                            void (*consume)(struct worker *worker)) {
+    struct dirty_run list[1 + STRIPES_PER_PIECE * CARDS_PER_STRIPE];
+    const struct dirty_run *first = list + 1;
+    struct dirty_run *end = list + 1;
+    list[0] = (struct dirty_run){.stripe = STRIPES_PER_PIECE};
+    for (size_t i = 0; i < stripe_count; i++)
+        end = take_dirty_runs(&stripes[i], (uint16_t)i, table, end);
+    for (const struct dirty_run *dirty = first; dirty < MIN(first + PREFETCHED_RUNS, end); dirty++)
+        prefetch_run(dirty);
+    size_t known = 0;
+    size_t count = 0;
+    for (const struct dirty_run *dirty = first; dirty < end; dirty++) {
+        if (dirty + PREFETCHED_RUNS < end)
+            prefetch_run(dirty + PREFETCHED_RUNS);
+        if (dirty->stripe != dirty[-1].stripe)
+            known = first_word_of_region(&stripes[dirty->stripe]);
+        run.from = (reference *)address_of_card(dirty->first_card);
+        run.to = (reference *)address_of_card((size_t)dirty->first_card + dirty->card_count);
+        known = scan_run(&stripes[dirty->stripe], &run, known);
+        count += dirty->card_count;
         run.worker->credit -= (run.to - run.from) / SLOTS_PER_TASK;
         if (consume)
             consume(run.worker);
@@ -179,15 +214,17 @@ static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripe, const s
     return count;
 }
 
-size_t cards_scan_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker,
-                         void (*consume)(struct worker *worker)) {
-    return scan_dirty_runs(stripe, table, (struct run){.worker = worker}, consume);
+size_t cards_scan_piece(const stripe_list *stripes, size_t piece, const struct card_table *table, struct worker *worker,
+                        void (*consume)(struct worker *worker)) {
+    size_t first = piece * STRIPES_PER_PIECE;
+    size_t count = MIN(stripes->count - first, (size_t)STRIPES_PER_PIECE);
+    return scan_dirty_runs(&stripes->items[first], count, table, (struct run){.worker = worker}, consume);
 }
 
 size_t cards_sift_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker) {
     struct run run = {(reference *)stripe->from, (reference *)stripe->to, worker, true};
     if (table)
-        return scan_dirty_runs(stripe, table, run, NULL);
+        return scan_dirty_runs(stripe, 1, table, run, NULL);
     scan_run(stripe, &run, first_word_of_region(stripe));
     return (size_t)(stripe->to - stripe->from) / CARD_SIZE;
 }

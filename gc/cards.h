@@ -46,13 +46,20 @@ typedef VECTOR(struct stripe) stripe_list;
  *   [cards.stripes]  While a pause scans a table, nothing is promoted into its stripes or marks its cards. */
 void cards_gather_stripes(stripe_list *stripes, const struct card_table *table);
 
-/* Cleans a stripe's cards, and pushes from those that were dirty what slots_push_collected takes, referents too.
+/* Workers claim several stripes at once, since most have only a few dirty cards. */
+enum { STRIPES_PER_PIECE = 8 };
+
+static inline size_t cards_piece_count(const stripe_list *stripes) {
+    return (stripes->count + STRIPES_PER_PIECE - 1) / STRIPES_PER_PIECE;
+}
+
+/* Cleans a piece's cards, and pushes from those that were dirty what slots_push_collected takes, referents too.
  * `consume` is called after every few cards. Whoever takes a slot marks its card again if need be. Returns how many
  * cards were dirty. */
-size_t cards_scan_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker,
-                         void (*consume)(struct worker *worker));
-/* The same while the program runs: pushes the slots that refer to young, large or candidate objects, and touches none
- * of those. With no table, every card counts as dirty. */
+size_t cards_scan_piece(const stripe_list *stripes, size_t piece, const struct card_table *table, struct worker *worker,
+                        void (*consume)(struct worker *worker));
+/* The same for one stripe while the program runs: pushes the slots that refer to young, large or candidate objects, and
+ * touches none of those. With no table, every card counts as dirty. */
 size_t cards_sift_stripe(const struct stripe *stripe, const struct card_table *table, struct worker *worker);
 /* Moves a stripe's dirty cards from the spare table to the present one. */
 void cards_merge_stripe(const struct stripe *stripe);

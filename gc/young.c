@@ -315,7 +315,7 @@ static void work(struct worker *worker) {
     }
     begin_part(copier, PART_CARDS);
     while (worker_claim(worker, &stripe_claims, &index))
-        copier->cards += cards_scan_stripe(&stripes.items[index], &heap.card_table, worker, drain_if_many);
+        copier->cards += cards_scan_piece(&stripes, index, &heap.card_table, worker, drain_if_many);
     begin_part(copier, PART_REMEMBERED);
     while (worker_claim(worker, &remembered_claims, &index)) {
         copier->remembered_slots += remembered_scan_piece(index, worker);
@@ -361,7 +361,7 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
     references_begin_discovery(false);
     root_set_reset_claims(&root_claims);
     cards_gather_stripes(&stripes, &heap.card_table);
-    claims_reset(&stripe_claims, stripes.count, STRIPE_WEIGHT);
+    claims_reset(&stripe_claims, cards_piece_count(&stripes), STRIPES_PER_PIECE * STRIPE_WEIGHT);
     claims_reset(&remembered_claims, remembered_begin_pause(plan->old_regions, plan->old_count),
                  REMEMBERED_PIECE_WEIGHT);
 }
