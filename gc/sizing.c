@@ -23,6 +23,7 @@
 enum {
     ADAPTIVE_SURVIVOR_RATIO = 4,
     FIRST_ADAPTIVE_THRESHOLD = 7,
+    BYPASSES_BEFORE_RETRYING = 16,
     THRASHING_COLLECTIONS = 5,
     THRASHING_FREE_PERCENT = 2,
     THRASHING_TIME_PERCENT = 90,
@@ -52,6 +53,7 @@ static struct {
     size_t large_demand;
     size_t survivor_bytes;
     uint32_t tenuring_ceiling;
+    uint32_t bypasses_left;
     int64_t last_full_end;
     size_t old_after_full;
     uint32_t futile_collections;
@@ -240,6 +242,19 @@ static void adapt_tenuring_ceiling(size_t survived_again) {
         history.tenuring_ceiling = MIN(history.tenuring_ceiling + 1, FIRST_ADAPTIVE_THRESHOLD);
 }
 
+/* When most of Eden survives, and then all of that again, the survivor spaces only add a copy. They are tried again
+ * every few pauses. */
+static bool should_bypass_survivors(const struct young_result *result, size_t survived_again) {
+    bool is_eden_kept = 2 * (result->survived[0] + result->promoted[0]) > result->eden_bytes;
+    if (!bounds.adapts_tenuring || !is_eden_kept)
+        history.bypasses_left = 0;
+    else if (history.survivor_bytes > 0 && survived_again > history.survivor_bytes / 10 * 9)
+        history.bypasses_left = BYPASSES_BEFORE_RETRYING;
+    else if (history.bypasses_left > 0)
+        history.bypasses_left--;
+    return history.bypasses_left > 0;
+}
+
 /* The youngest age at which the survivors outgrow their target share of the space. */
 static uint32_t choose_tenuring_threshold(const size_t *survived) {
     size_t target = survivor_space.limit / 100 * flags.target_survivor_ratio;
@@ -263,10 +278,12 @@ static void note_pause(struct pause_facts facts, size_t copied) {
 void sizing_after_young_pause(struct pause_facts facts, const struct young_result *result) {
     size_t copied = young_bytes_copied(result);
     resize_young_generation(facts);
-    adapt_tenuring_ceiling(copied - result->survived[0] - result->promoted[0]);
+    size_t survived_again = copied - result->survived[0] - result->promoted[0];
+    bool bypasses_survivors = should_bypass_survivors(result, survived_again);
+    adapt_tenuring_ceiling(survived_again);
     history.survivor_bytes = young_bytes_in(result->survived);
     note_pause(facts, copied + result->old_bytes_copied);
-    tenuring_threshold = choose_tenuring_threshold(result->survived);
+    tenuring_threshold = bypasses_survivors ? 0 : choose_tenuring_threshold(result->survived);
 }
 
 /* The headroom lasts, at the last cycle's rate of promotion, until the pause is within the goal's share. */
