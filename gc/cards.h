@@ -43,7 +43,8 @@ typedef VECTOR(struct stripe) stripe_list;
 
 /* Lists the stripes that the table's summary calls dirty, and cleans the summary; with no table, lists all. It leaves
  * out the regions that are being collected. The caller holds the heap's lock, or has stopped the world.
- *   [cards.stripes]  While a pause scans a table, nothing is promoted into its stripes or marks its cards. */
+ *   [cards.stripes]  While a pause scans a table, nothing marks its cards, and an object that is promoted into its
+ *                    stripes is whole before it has a start bit. */
 void cards_gather_stripes(stripe_list *stripes, const struct card_table *table);
 
 /* Workers claim several stripes at once, since most have only a few dirty cards. */

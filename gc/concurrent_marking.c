@@ -163,12 +163,20 @@ static void visit_weak_root(struct root_visitor *visitor UNUSED, struct object *
         *slot = NULL;
 }
 
+static int64_t marking_deadline;
+
+/* The list shares out the tasks. Whoever adds to it looks again, so before the deadline the last worker empties it. */
+static void mark_until_deadline(struct worker *worker) {
+    while (concurrent_marking_step() && os_nanos() < marking_deadline)
+        worker_check_in(worker, __atomic_load_n(&pool.chunks, __ATOMIC_RELAXED) != NULL);
+}
+
 bool concurrent_marking_finish(int64_t deadline) {
     static const struct reference_tracer tracer = {is_marked, keep_referent, finish_tracing};
-    while (concurrent_marking_step()) {
-        if (os_nanos() > deadline && pool.chunks)
-            return false;
-    }
+    marking_deadline = deadline;
+    workers_run(mark_until_deadline);
+    if (pool.chunks)
+        return false;
     phase_end("Finalize Marking");
     references_settle_concurrent(&tracer);
     phase_end("Reference Processing");

@@ -58,12 +58,16 @@ size_t cycle_expected_growth(void) {
     return cycle.expected_growth;
 }
 
+static enum log_set phase_tags(void) {
+    return collector->cycle->cycle_name ? LOG_GC_MARKING : LOG_GC;
+}
+
 static void log_duration(enum log_set set, const char *name, int64_t since) {
     log_info(set, "GC(%" PRIu64 ") %s %.3fms", cycle.number, name, (double)(os_nanos() - since) / NANOS_PER_MILLI);
 }
 
 static void begin_phase(enum cycle_phase phase, const char *name) {
-    log_info(LOG_GC_MARKING, "GC(%" PRIu64 ") %s", cycle.number, name);
+    log_info(phase_tags(), "GC(%" PRIu64 ") %s", cycle.number, name);
     cycle.phase_start_nanos = os_nanos();
     cycle.phase = phase;
     background_wake();
@@ -80,12 +84,14 @@ void cycle_begin(void) {
     cycle.runway = MAX(limit - MIN(cycle.old_at_start, limit), heap_room() / 4 + 1);
     cycle.expected_live =
         cycle.last_live ? MIN(cycle.last_live + cycle.last_live / 8, cycle.old_at_start) : cycle.old_at_start;
-    log_info(LOG_GC, "GC(%" PRIu64 ") %s", cycle.number, collector->cycle->cycle_name);
+    if (collector->cycle->cycle_name)
+        log_info(LOG_GC, "GC(%" PRIu64 ") %s", cycle.number, collector->cycle->cycle_name);
     begin_phase(CYCLE_MARKING, "Concurrent Mark");
 }
 
 static void become_idle(void) {
-    log_duration(LOG_GC, collector->cycle->cycle_name, cycle.start_nanos);
+    if (collector->cycle->cycle_name)
+        log_duration(LOG_GC, collector->cycle->cycle_name, cycle.start_nanos);
     cycle.count++;
     cycle.phase = CYCLE_IDLE;
 }
@@ -94,7 +100,7 @@ void cycle_abandon(void) {
     if (!cycle_is_active())
         return;
     concurrent_marking_abandon();
-    log_info(LOG_GC_MARKING, "GC(%" PRIu64 ") Concurrent Mark Abort", cycle.number);
+    log_info(phase_tags(), "GC(%" PRIu64 ") Concurrent Mark Abort", cycle.number);
     become_idle();
 }
 
@@ -108,8 +114,9 @@ static void end_cycle(void) {
     double helped = (double)cycle.assist_nanos / (double)MAX(cycle.work_nanos, 1);
     size_t growth = (size_t)((double)growth_so_far() * (1 + helped));
     cycle.expected_growth = MAX(growth, cycle.expected_growth - cycle.expected_growth / 4);
-    collector->cycle->after_reclaiming();
-    log_duration(LOG_GC_MARKING, collector->cycle->reclaim_name, cycle.phase_start_nanos);
+    if (collector->cycle->after_reclaiming)
+        collector->cycle->after_reclaiming();
+    log_duration(phase_tags(), collector->cycle->reclaim_name, cycle.phase_start_nanos);
     log_info(LOG_GC_ERGO,
              "GC(%" PRIu64 ") The cycle took %.1fms of work, %.0f%% of it from allocating threads; the old "
              "generation grew by %zuM of the %zuM that it could",
@@ -135,8 +142,8 @@ bool cycle_reclaim_piece(void) {
     return true;
 }
 
-static void begin_reclaiming(size_t old_before) {
-    log_duration(LOG_GC_MARKING, "Concurrent Mark", cycle.phase_start_nanos);
+static void prepare_reclaiming(size_t old_before) {
+    log_duration(phase_tags(), "Concurrent Mark", cycle.phase_start_nanos);
     cycle.last_live = concurrent_marking_bytes();
     cycle.clearing_pieces = align_up(bitmap_bytes(word_number(heap.frontier)), MARKS_PER_PIECE) / MARKS_PER_PIECE;
     cycle.pieces = cycle.clearing_pieces + collector->cycle->after_marking();
@@ -145,16 +152,20 @@ static void begin_reclaiming(size_t old_before) {
     cycle.old_freed = old_before - MIN(sizing_old_occupied(), old_before);
     sizing_after_marking(cycle.work_nanos, old_before, cycle.last_live);
     phase_end("Cleanup");
-    begin_phase(CYCLE_RECLAIMING, collector->cycle->reclaim_name);
 }
 
 static void remark(void) {
+    if (collector->cycle->before_remark)
+        collector->cycle->before_remark();
     struct pause pause = {.kind = PAUSE_CONCURRENT, .title = collector->cycle->remark_name, .number = cycle.number};
     pause_begin(&pause);
     size_t old_before = sizing_old_occupied();
-    if (concurrent_marking_finish(os_nanos() + (int64_t)(predictor_budget() * REMARK_BUDGET_SHARE)))
-        begin_reclaiming(old_before);
+    bool has_ended = concurrent_marking_finish(os_nanos() + (int64_t)(predictor_budget() * REMARK_BUDGET_SHARE));
+    if (has_ended)
+        prepare_reclaiming(old_before);
     pause_end(&pause);
+    if (has_ended)
+        begin_phase(CYCLE_RECLAIMING, collector->cycle->reclaim_name);
 }
 
 MAY_COLLECT static bool try_remark(struct thread *self) {

@@ -5,13 +5,15 @@
 
 struct cycle_operations {
     const char *thread_name;
-    const char *cycle_name; /* These three are for the log. */
+    /* These three are for the log. A cycle with no name shows its phases under the plain gc tag instead. */
+    const char *cycle_name;
     const char *remark_name;
     const char *reclaim_name;
+    void (*before_remark)(void); /* Optional: with the world stopped, and may run a young pause. */
     /* In the remark pause, once marking has ended. Returns the number of pieces. */
     size_t (*after_marking)(void);
-    void (*reclaim)(size_t piece); /* Short, on any thread, and reaching no safepoint. */
-    void (*after_reclaiming)(void);
+    void (*reclaim)(size_t piece);  /* Short, on any thread, and reaching no safepoint. */
+    void (*after_reclaiming)(void); /* Optional. */
     /* Optional: what else the first background thread does. False if there was nothing. */
     MAY_COLLECT bool (*tend)(struct thread *self);
     /* How full the old generation may get before the cycle must be over. */

@@ -63,6 +63,10 @@ static void log_configuration(void) {
 static const struct collector *choose_collector(void) {
     if (flags.use_g1_gc)
         return &g1_collector;
+    if (flags.use_conc_mark_sweep_gc)
+        return &cms_collector;
+    if (flags.use_par_new_gc)
+        return &par_new_collector;
     return flags.use_serial_gc ? &serial_collector : &parallel_collector;
 }
 

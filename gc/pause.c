@@ -177,7 +177,10 @@ void pause_full(const char *cause, bool is_last_resort) {
     struct pause pause = {.kind = PAUSE_FULL, .title = "Full", .cause = cause, .number = pause_take_number()};
     pause_begin(&pause);
     cycle_abandon();
-    compaction_run(is_last_resort);
+    if (collector->collect_whole_heap)
+        collector->collect_whole_heap(is_last_resort);
+    else
+        compaction_run(is_last_resort);
     predictor_set_dirty_cards(0);
     sizing_after_full_pause(facts_of(&pause));
     pause_end(&pause);

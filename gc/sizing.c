@@ -4,6 +4,7 @@
 
 #include "gc/collector.h"
 #include "gc/large_space.h"
+#include "gc/workers.h"
 #include "merapi/base/flags.h"
 #include "merapi/base/log.h"
 #include "merapi/base/os.h"
@@ -11,6 +12,7 @@
 #define LARGEST_DEFAULT_HEAP (30 * GB) /* The most that needs no wider alignment. */
 #define SMALLEST_HEAP (2 * MB)
 #define FIRST_YOUNG_SIZE (16 * MB)
+#define CMS_YOUNG_PER_WORKER (64 * MB)
 #define SMALLEST_OLD_HEADROOM (24 * MB)
 #define HISTORY_WEIGHT 0.5 /* Of the past, in running averages. */
 
@@ -89,7 +91,7 @@ static struct generation_sizes divide(size_t young, size_t old) {
 }
 
 size_t sizing_old_occupied(void) {
-    return regions_occupied(REGION_OLD) + large_space.old_bytes;
+    return less_or_zero(regions_occupied(REGION_OLD), old_hole_bytes()) + large_space.old_bytes;
 }
 
 /* Eden leaves room for what will probably survive it; in a tight heap half is always enough. */
@@ -131,6 +133,8 @@ static void bound_young_generation(void) {
     size_t ceiling = flags.max_new_size > 0 ? flags.max_new_size : heap.maximum / parts;
     if (flags.use_g1_gc && flags.max_new_size == 0 && !FLAG_IS_SET(new_ratio))
         ceiling = heap.maximum / 100 * (size_t)flags.g1_max_new_size_percent;
+    if (flags.use_conc_mark_sweep_gc && flags.max_new_size == 0 && !FLAG_IS_SET(new_ratio))
+        ceiling = MIN(ceiling, CMS_YOUNG_PER_WORKER * workers_count());
     bounds.young_ceiling = clamp(MAX(ceiling, flags.new_size), 3 * heap.region_size, most);
     size_t floor = bounds.heap_floor > 0 ? bounds.heap_floor / parts : FIRST_YOUNG_SIZE;
     floor = MAX(floor, bounds.smallest_eden);

@@ -30,7 +30,8 @@ static struct memory_usage heap_pool_usage(enum memory_pool pool) {
     if (pool == POOL_SURVIVOR)
         return usage_of(pool, regions_used(REGION_SURVIVOR), now.survivor, most.survivor);
     size_t large = large_space.old_bytes + large_space.young_bytes - large_space.newborn_bytes;
-    return usage_of(pool, regions_used(REGION_OLD) + large, now.old, most.old);
+    size_t in_regions = regions_used(REGION_OLD);
+    return usage_of(pool, in_regions - MIN(old_hole_bytes(), in_regions) + large, now.old, most.old);
 }
 
 static struct memory_usage other_pool_usage(enum memory_pool pool) {

@@ -1,8 +1,10 @@
 /* The Serial and Parallel collectors. Their old generation is filled by bumping, and emptied only by compacting the
  * whole heap. */
 #include "gc/collector.h"
+#include "gc/compaction.h"
 #include "gc/pause.h"
 #include "gc/sizing.h"
+#include "gc/workers.h"
 
 static enum effort collect(enum effort effort, const char *cause) {
     if (effort == EFFORT_ROUTINE && !sizing_old_is_full() &&
@@ -10,6 +12,12 @@ static enum effort collect(enum effort effort, const char *cause) {
         return EFFORT_ROUTINE;
     pause_full(cause, effort == EFFORT_LAST_RESORT);
     return MAX(effort, EFFORT_FULL);
+}
+
+static void compact_serially(bool is_last_resort) {
+    workers_set_serial(true);
+    compaction_run(is_last_resort);
+    workers_set_serial(false);
 }
 
 const struct collector serial_collector = {
@@ -34,4 +42,17 @@ const struct collector parallel_collector = {
     .allocate_old = old_space_allocate,
     .give_back_old = old_space_give_back,
     .collect = collect,
+};
+
+const struct collector par_new_collector = {
+    .name = "ParNew",
+    .pause_names = {"ParNew", "MarkSweepCompact"},
+    .pool_names = {"Par Eden Space", "Par Survivor Space", "Tenured Gen"},
+    .young_log_name = "ParNew",
+    .old_log_name = "Tenured",
+    .is_parallel = true,
+    .allocate_old = old_space_allocate,
+    .give_back_old = old_space_give_back,
+    .collect = collect,
+    .collect_whole_heap = compact_serially,
 };

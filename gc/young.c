@@ -36,6 +36,7 @@ struct copier {
     uint32_t tenuring_threshold;
     bool is_full[DESTINATION_COUNT];
     bool has_failed;
+    bool fills_holes;
     size_t copied[DESTINATION_COUNT][AGE_COUNT + 1];
     size_t cards;
     size_t remembered_slots;
@@ -51,6 +52,7 @@ static struct claims root_claims;
 static struct claims stripe_claims;
 static struct claims remembered_claims;
 static stripe_list stripes;
+static const struct card_table *scanned_cards;
 
 void young_initialize(void) {
     copiers = workers_allocate_each(sizeof *copiers);
@@ -132,11 +134,20 @@ static struct block allocate_block(struct copier *copier, enum destination desti
     return block;
 }
 
+static struct block *find_hole(struct copier *copier, size_t size) {
+    struct block *buffer = &copier->buffers[TO_OLD];
+    if (!copier->is_full[TO_OLD])
+        copier->is_full[TO_OLD] = !collector->holes->refill_buffer(copier->worker->index, buffer, size);
+    return copier->is_full[TO_OLD] ? NULL : buffer;
+}
+
 /* The block to copy into: the worker's buffer, or `own` for an object that would waste too much of a buffer. */
 static struct block *find_room_in(struct copier *copier, enum destination destination, size_t size, struct block *own) {
     struct block *buffer = &copier->buffers[destination];
     if (block_size(*buffer) >= size)
         return buffer;
+    if (destination == TO_OLD && collector->holes)
+        return find_hole(copier, size);
     size_t buffer_size = MIN(heap.region_size / 8, (size_t)LARGEST_BUFFER);
     bool is_apart = size > buffer_size / 8;
     struct block block = allocate_block(copier, destination, size, is_apart ? size : buffer_size);
@@ -175,6 +186,15 @@ static ALWAYS_INLINE void note_promotion(const struct object *copy) {
         bitmap_set(heap.marks, word_number(copy)); /* [snapshot.new] */
 }
 
+/* A hole shares its words of the bitmaps with other holes, and with cards that another worker may be scanning. That
+ * one finds the copy by its start bit, so the bit comes last. */
+static ALWAYS_INLINE void note_promotion_into_hole(const struct object *copy) {
+    atomic_thread_fence(memory_order_release);
+    bitmap_claim(heap.live_starts, word_number(copy), true);
+    if (heap_is_marking)
+        bitmap_claim(heap.marks, word_number(copy), true); /* [snapshot.new] */
+}
+
 static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct object *object, uint64_t header,
                                               uint32_t age, size_t size, enum destination destination,
                                               struct block *room) {
@@ -187,7 +207,9 @@ static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct obje
     if (destination == TO_SURVIVOR && age < HEADER_AGE_MASK)
         header += 1 << HEADER_AGE_SHIFT;
     atomic_store_explicit(&copy->header, header, memory_order_relaxed);
-    if (destination == TO_OLD)
+    if (destination == TO_OLD && copier->fills_holes && copier->worker->is_shared)
+        note_promotion_into_hole(copy);
+    else if (destination == TO_OLD)
         note_promotion(copy);
     push_contents(copier->worker, copy, header_class(header));
     return copy;
@@ -315,7 +337,7 @@ static void work(struct worker *worker) {
     }
     begin_part(copier, PART_CARDS);
     while (worker_claim(worker, &stripe_claims, &index))
-        copier->cards += cards_scan_piece(&stripes, index, &heap.card_table, worker, drain_if_many);
+        copier->cards += cards_scan_piece(&stripes, index, scanned_cards, worker, drain_if_many);
     begin_part(copier, PART_REMEMBERED);
     while (worker_claim(worker, &remembered_claims, &index)) {
         copier->remembered_slots += remembered_scan_piece(index, worker);
@@ -345,6 +367,16 @@ static void visit_weak_root(struct root_visitor *visitor, struct object **slot) 
         *slot = NULL;
 }
 
+/* Promotion into holes marks cards anywhere, so then the pause scans one table and marks the other: [cards.stripes]. */
+static const struct card_table *take_cards(void) {
+    if (!collector->holes)
+        return &heap.card_table;
+    cards_swap();
+    for (size_t i = 0; i < threads_count(); i++)
+        cards_attach(threads_at(i));
+    return &heap.spare_card_table;
+}
+
 static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
     for (size_t i = 0; i < plan->old_count; i++)
         region_add_traits(plan->old_regions[i], TRAIT_COLLECTED);
@@ -356,11 +388,14 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
     space_reset(&survivor_space, NULL);
     space_align_to_card(&old_space); /* [cards.stripes] */
     for (uint32_t i = 0; i < workers_count(); i++)
-        copiers[i] = (struct copier){.root_visitor = {visit_root}, .tenuring_threshold = tenuring_threshold};
+        copiers[i] = (struct copier){.root_visitor = {visit_root},
+                                     .tenuring_threshold = tenuring_threshold,
+                                     .fills_holes = collector->holes != NULL};
     large_space_begin_young_pause(plan->starts_cycle);
     references_begin_discovery(false);
     root_set_reset_claims(&root_claims);
-    cards_gather_stripes(&stripes, &heap.card_table);
+    scanned_cards = take_cards();
+    cards_gather_stripes(&stripes, scanned_cards);
     claims_reset(&stripe_claims, cards_piece_count(&stripes), STRIPES_PER_PIECE * STRIPE_WEIGHT);
     claims_reset(&remembered_claims, remembered_begin_pause(plan->old_regions, plan->old_count),
                  REMEMBERED_PIECE_WEIGHT);
@@ -368,7 +403,10 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
 
 static void retire_copier(struct copier *copier, struct young_result *result) {
     space_give_back(&survivor_space, copier->buffers[TO_SURVIVOR]);
-    collector->give_back_old(copier->buffers[TO_OLD]);
+    if (collector->holes)
+        collector->holes->retire_buffer((uint32_t)(copier - copiers), copier->buffers[TO_OLD]);
+    else
+        collector->give_back_old(copier->buffers[TO_OLD]);
     remembered_flush(&copier->remembered);
     for (size_t i = 0; i < copier->self_forwarded.count; i++) {
         struct object *object = copier->self_forwarded.items[i];

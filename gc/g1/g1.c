@@ -9,6 +9,7 @@
 #include "gc/g1/candidates.h"
 #include "gc/g1/refinement.h"
 #include "gc/g1/remembered_sets.h"
+#include "gc/pacing.h"
 #include "gc/pause.h"
 #include "gc/sizing.h"
 #include "merapi/base/flags.h"
@@ -17,11 +18,9 @@
 #include "merapi/threads/safepoint.h"
 
 #define LARGEST_MIXED_YOUNG_SHARE 0.4
-#define GROWTH_MARGIN 1.25
 #define OLD_WORTH_TENDING (32 * MB) /* A smaller old generation's cards cannot spoil a pause. */
 
 static stripe_list rebuilt_stripes;
-static double young_share = 1; /* Of the next pause's budget. */
 static size_t old_after_cycle; /* When the last cycle and its mixed pauses, or a full collection, ended. */
 static bool has_failed_before;
 
@@ -44,19 +43,16 @@ static size_t marking_threshold(void) {
     size_t fixed = percent_of_heap(flags.initiating_heap_occupancy_percent);
     if (!flags.g1_use_adaptive_ihop)
         return fixed;
-    size_t growth = (size_t)((double)cycle_expected_growth() * GROWTH_MARGIN);
-    size_t latest = cycle_count() == 0 ? MIN(fixed, old_limit()) : old_limit() - MIN(growth, old_limit());
-    /* Marking again finds nothing unless the old generation has changed. */
-    size_t earliest = old_after_cycle + (heap.maximum - old_after_cycle) / 16;
-    return MAX(MIN(latest, sizing_present().old), MIN(earliest, sizing_present().old));
+    size_t latest = pacing_latest_start();
+    return pacing_cycle_threshold(cycle_count() == 0 ? MIN(fixed, latest) : latest, old_after_cycle);
 }
 
 /* In mixed pauses, what is promoted must stay well below what is freed. */
 static void plan_next_pause(void) {
-    young_share = 1;
+    double young_share = 1;
     if (candidates_exist() && !cycle_is_active())
         young_share = fmin(candidates_yield() / (2 + candidates_yield()), LARGEST_MIXED_YOUNG_SHARE);
-    sizing_limit_eden(predictor_largest_eden(young_share));
+    pacing_plan_pause(young_share);
     if (sizing_old_occupied() >= OLD_WORTH_TENDING && cycle_count() == 0)
         background_wake();
 }
@@ -115,15 +111,6 @@ static enum effort collect(enum effort effort, const char *cause) {
     }
     collect_fully(cause, effort == EFFORT_LAST_RESORT);
     return MAX(effort, EFFORT_FULL);
-}
-
-static bool pause_is_due(void) {
-    return !sizing_eden_is_fixed() && predictor_eden_is_due(young_share);
-}
-
-static bool pace(struct thread *self) {
-    cycle_assist(self);
-    return regions_occupied(REGION_EDEN) > sizing_smallest_eden() && pause_is_due();
 }
 
 static bool periodic_cycle_is_due(void) {
@@ -195,7 +182,7 @@ const struct collector g1_collector = {
     .allocate_old = old_space_allocate,
     .give_back_old = old_space_give_back,
     .collect = collect,
-    .pace = pace,
+    .pace = pacing_pace,
     .cycle = &g1_cycle,
     .start_cycle = start_cycle,
 };

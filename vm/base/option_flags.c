@@ -9,9 +9,9 @@
 #include "vm/base/option_parser.h"
 #include "vm/base/words.h"
 
-#define COLLECTORS "-XX:+UseG1GC (the default), -XX:+UseParallelGC and -XX:+UseSerialGC"
+#define COLLECTORS "-XX:+UseG1GC (the default), -XX:+UseConcMarkSweepGC, -XX:+UseParallelGC and -XX:+UseSerialGC"
 
-static const char *const absent_collectors[] = {"UseConcMarkSweepGC", "UseZGC", "UseShenandoahGC", "UseEpsilonGC"};
+static const char *const absent_collectors[] = {"UseZGC", "UseShenandoahGC", "UseEpsilonGC"};
 
 /* "+Name", "-Name" or "Name=value", taken apart. */
 struct setting {
@@ -178,10 +178,15 @@ bool option_flags_choose_collector(struct option_parser *parser) {
     if (parser->absent_collectors)
         return option_parser_fail(parser, "Merapi does not have the collector -XX:+%s. Its collectors are " COLLECTORS,
                                   absent_collectors[__builtin_ctz(parser->absent_collectors)]);
-    int chosen = flags.use_serial_gc + flags.use_parallel_gc + flags.use_g1_gc;
+    if (flags.use_par_new_gc && (flags.use_parallel_gc || flags.use_g1_gc))
+        return option_parser_fail(parser, "-XX:+UseParNewGC goes alone, or with -XX:+UseConcMarkSweepGC or "
+                                          "-XX:+UseSerialGC. Choose one collector");
+    if (flags.use_conc_mark_sweep_gc && !FLAG_IS_SET(use_par_new_gc))
+        FLAG_SET_ERGONOMIC(use_par_new_gc, true);
+    int chosen = flags.use_serial_gc + flags.use_parallel_gc + flags.use_g1_gc + flags.use_conc_mark_sweep_gc;
     if (chosen > 1)
         return option_parser_fail(parser, "Choose one collector, not several of " COLLECTORS);
-    if (chosen == 1)
+    if (chosen == 1 || flags.use_par_new_gc)
         return true;
     if (!FLAG_IS_SET(use_g1_gc))
         FLAG_SET_ERGONOMIC(use_g1_gc, true);

@@ -55,6 +55,24 @@
     X(BOOL, disable_explicit_gc, "DisableExplicitGC", false, false, true, "Make System.gc() do nothing") \
     X(INT, soft_ref_lru_policy_ms_per_mb, "SoftRefLRUPolicyMSPerMB", 1000, 0, INT32_MAX, \
       "Milliseconds that an unused soft reference lives for each free megabyte") \
+    /* CMS */ \
+    X(BOOL, use_conc_mark_sweep_gc, "UseConcMarkSweepGC", false, false, true, \
+      "Mark and sweep the old generation while the program runs") \
+    X(BOOL, use_par_new_gc, "UseParNewGC", false, false, true, \
+      "Young pauses on several threads, with CMS or else with a serial old generation") \
+    X(INT, cms_initiating_occupancy_fraction, "CMSInitiatingOccupancyFraction", 68, 0, 100, \
+      "Percentage of the old generation that is in use when a cycle starts") \
+    X(BOOL, use_cms_initiating_occupancy_only, "UseCMSInitiatingOccupancyOnly", false, false, true, \
+      "Start cycles by that percentage alone, and never earlier") \
+    X(BOOL, use_cms_compact_at_full_collection, "UseCMSCompactAtFullCollection", true, false, true, \
+      "Full collections compact; otherwise they sweep in place") \
+    X(INT, cms_full_gcs_before_compaction, "CMSFullGCsBeforeCompaction", 0, 0, INT32_MAX, \
+      "Fallbacks that sweep in place before one compacts") \
+    X(BOOL, cms_scavenge_before_remark, "CMSScavengeBeforeRemark", false, false, true, \
+      "Run a young pause just before the remark pause") \
+    X(BOOL, cms_parallel_remark_enabled, "CMSParallelRemarkEnabled", true, false, true, \
+      "The remark pause may use all workers") \
+    X(BOOL, cms_parallel_full_gc, "CMSParallelFullGC", false, false, true, "Full collections use all workers") \
     /* G1 */ \
     X(INT, initiating_heap_occupancy_percent, "InitiatingHeapOccupancyPercent", 45, 0, 100, \
       "Share of the heap that is old when marking starts") \
