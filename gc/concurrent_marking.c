@@ -19,8 +19,9 @@ struct chunk {
 bool heap_is_marking;
 
 static struct {
+    /* Only for taking. Barriers give under any lock, and with one taker at a time the list needs no more. */
     struct lock lock;
-    struct chunk *chunks;
+    _Atomic(struct chunk *) chunks;
     _Atomic uint32_t steppers; /* Who may hold tasks that are not in the list. */
     _Atomic size_t scanned_bytes;
 } pool = {.lock = LOCK_INITIALIZER(LOCK_RANK_LEAF)};
@@ -36,9 +37,9 @@ static void give_tasks(struct worker *worker) {
         chunk->count = MIN(worker_task_count(worker), (size_t)CHUNK_TASKS);
         memcpy(chunk->tasks, worker->bottom, chunk->count * sizeof(uint64_t));
         worker->bottom += chunk->count;
-        LOCK_SCOPE(&pool.lock);
         chunk->next = pool.chunks;
-        pool.chunks = chunk;
+        while (!atomic_compare_exchange_weak(&pool.chunks, &chunk->next, chunk))
+            continue;
     }
     worker_free_stack(worker);
 }
@@ -46,8 +47,8 @@ static void give_tasks(struct worker *worker) {
 static struct chunk *take_chunk(void) {
     LOCK_SCOPE(&pool.lock);
     struct chunk *chunk = pool.chunks;
-    if (chunk)
-        pool.chunks = chunk->next;
+    while (chunk && !atomic_compare_exchange_weak(&pool.chunks, &chunk, chunk->next))
+        continue;
     return chunk;
 }
 
@@ -62,7 +63,7 @@ static bool take_tasks(struct worker *worker) {
 }
 
 bool concurrent_marking_step(void) {
-    if (!__atomic_load_n(&pool.chunks, __ATOMIC_RELAXED))
+    if (!pool.chunks)
         return false;
     struct worker worker = {.credit = TASKS_PER_STEP};
     struct marker marker = marker_for(&worker);
@@ -77,8 +78,7 @@ bool concurrent_marking_step(void) {
 }
 
 bool concurrent_marking_is_drained(void) {
-    LOCK_SCOPE(&pool.lock);
-    return !pool.chunks && pool.steppers == 0;
+    return pool.steppers == 0 && !pool.chunks;
 }
 
 size_t concurrent_marking_bytes(void) {
@@ -127,13 +127,12 @@ static void mark_roots(struct worker *pause_worker) {
 
 void concurrent_marking_begin(void) {
     if (!heap.marks)
-        heap.marks = side_table_reserve(bitmap_bytes(word_number(regions_limit())));
+        heap.marks = side_table_reserve(bitmap_bytes(word_number(heap.end)));
     FOR_EACH_REGION (region) {
         ASSERT(!region_is_young(region), "[snapshot.old]");
         region->marked_bytes = 0;
         region->top_at_marking = region->top;
     }
-    large_space_begin_marking();
     references_begin_concurrent_discovery();
     pool.scanned_bytes = 0;
     set_marking(true);
@@ -195,5 +194,5 @@ void concurrent_marking_abandon(void) {
     references_abandon_concurrent();
     for (struct chunk *chunk; (chunk = take_chunk());)
         memory_free(chunk);
-    side_table_discard(heap.marks, bitmap_bytes(word_number(regions_limit())));
+    side_table_discard(heap.marks, bitmap_bytes(word_number(heap.end)));
 }

@@ -92,7 +92,7 @@ void geometry_initialize(size_t maximum) {
 
     heap.traits = side_table_reserve(region_number(heap.end));
     heap.pins = side_table_reserve(region_number(heap.end) * sizeof heap.pins[0]);
-    heap.live_starts = side_table_reserve(bitmap_bytes(word_number(regions_limit())));
+    heap.live_starts = side_table_reserve(bitmap_bytes(word_number(heap.end))); /* It changes places with heap.marks. */
     memset(&heap.traits[region_number(heap.base)], TRAIT_LARGE, (heap.end - heap.base) >> heap.region_shift);
 }
 

@@ -74,6 +74,8 @@ struct large_allocation large_space_allocate(size_t size, bool is_young) {
 
     struct large_object large = {.start = start, .size = size, .is_young = is_young};
     insert(index, &large);
+    if (heap_is_marking)
+        bitmap_claim(heap.marks, word_number(start), true); /* [snapshot.new] */
     *bytes_of_generation(&large) += size;
     large_space.cycle_bytes += size;
     heap.occupied += size;
@@ -122,6 +124,8 @@ static void sweep(bool (*lives)(const struct large_object *large)) {
             *bytes_of_generation(large) -= large->size;
             heap.occupied -= large->size;
             vacate_pages(large->start, large->size);
+            if (heap_is_marking)
+                bitmap_clear(heap.marks, word_number(large->start));
         }
     }
     large_space.objects.count = kept;
@@ -136,7 +140,7 @@ static bool is_marked_or_old(const struct large_object *large) {
 }
 
 static bool is_reached(const struct large_object *large) {
-    return !large->is_unreached;
+    return bitmap_test(heap.marks, word_number(large->start));
 }
 
 static void end_allocation_cycle(void) {
@@ -144,26 +148,10 @@ static void end_allocation_cycle(void) {
     large_space.cycle_bytes = 0;
 }
 
-void large_space_begin_marking(void) {
-    FOR_EACH_LARGE_OBJECT (large)
-        large->is_unreached = true;
-}
-
-bool large_space_is_reached(const struct object *object) {
-    LOCK_SCOPE(&heap.lock);
-    return is_reached(large_space_find(object));
-}
-
-bool large_space_reach(const struct object *object) {
-    LOCK_SCOPE(&heap.lock);
-    struct large_object *large = large_space_find(object);
-    bool is_first = large->is_unreached;
-    large->is_unreached = false;
-    return is_first;
-}
-
 void large_space_end_marking(void) {
     sweep(is_reached);
+    FOR_EACH_LARGE_OBJECT (large)
+        bitmap_clear(heap.marks, word_number(large->start)); /* The marks are about to become [starts.old]. */
 }
 
 static void promote(struct large_object *large) {

@@ -12,7 +12,6 @@ struct large_object {
     uint8_t age;
     bool is_young;
     bool is_promoting; /* The present young pause makes it old, if it lives. */
-    bool is_unreached; /* It was there when concurrent marking began, and that has not come to it. */
     _Atomic bool is_marked;
 };
 
@@ -55,10 +54,7 @@ struct large_object *large_space_find(const void *address);
 void large_space_begin_young_pause(bool promotes_all);
 void large_space_end_young_pause(void); /* Frees the young objects that are not marked. */
 
-/* Concurrent marking. The two in the middle take the heap's lock, and the second is true for the first caller. */
-void large_space_begin_marking(void);
-bool large_space_is_reached(const struct object *object);
-bool large_space_reach(const struct object *object);
+/* Concurrent marking keeps its marks in heap.marks, so that it need not look objects up. */
 void large_space_end_marking(void); /* Frees those that were not reached. */
 
 void large_space_plan(bool may_move); /* Frees all that are not marked, and gives the rest a destination. */

@@ -25,8 +25,8 @@ struct marker {
 /* A concurrent cycle marks what was old when it began. All that is young came later, and counts as marked. */
 static ALWAYS_INLINE bool marker_has_marked(const struct marker *marker, struct object *object) {
     uint8_t traits = traits_of(object);
-    if (traits & TRAIT_LARGE)
-        return marker->is_concurrent ? large_space_is_reached(object) : large_space_find(object)->is_marked;
+    if (traits & TRAIT_LARGE && !marker->is_concurrent)
+        return large_space_find(object)->is_marked;
     return (marker->is_concurrent && traits & TRAIT_YOUNG) || bitmap_test(marker->marks.starts, word_number(object));
 }
 
@@ -35,10 +35,7 @@ static ALWAYS_INLINE bool marker_claim(const struct marker *marker, struct objec
         return UNLIKELY((char *)object >= heap.frontier)
                    ? large_object_claim(large_space_find(object))
                    : bitmap_claim(marker->marks.starts, word_number(object), marker->worker->is_shared);
-    uint8_t traits = traits_of(object);
-    if (UNLIKELY(traits & TRAIT_LARGE))
-        return large_space_reach(object);
-    return !(traits & TRAIT_YOUNG) && bitmap_claim(marker->marks.starts, word_number(object), true);
+    return !(traits_of(object) & TRAIT_YOUNG) && bitmap_claim(marker->marks.starts, word_number(object), true);
 }
 
 static ALWAYS_INLINE void marker_mark(const struct marker *marker, struct object *object) {

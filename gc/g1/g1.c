@@ -135,7 +135,6 @@ static bool tend(struct thread *self) {
 }
 
 static size_t after_marking(void) {
-    refinement_stop();
     candidates_choose();
     rebuilt_stripes.count = 0;
     if (candidates_exist())
@@ -163,6 +162,7 @@ static const struct cycle_operations g1_cycle = {
     .cycle_name = "Concurrent Mark Cycle",
     .remark_name = "Remark",
     .reclaim_name = "Concurrent Rebuild Remembered Sets",
+    .before_remark = refinement_stop,
     .after_marking = after_marking,
     .reclaim = rebuild,
     .after_reclaiming = after_rebuilding,
