@@ -1,6 +1,8 @@
 #include "gc/verifier.h"
 
 #include "gc/cards.h"
+#include "gc/cycle.h"
+#include "gc/g1/remembered_sets.h"
 #include "gc/large_space.h"
 #include "gc/regions.h"
 #include "gc/root_set.h"
@@ -21,6 +23,7 @@ struct verifier {
 
 static uint64_t *seen_starts;
 static uint64_t *seen_words; /* Of objects in regions. */
+static uint64_t *remembered_slots;
 
 static const char *place_of(const void *address) {
     static const char *const names[REGION_KIND_COUNT] = {"a free region", "Eden", "a survivor region", "an old region"};
@@ -103,6 +106,25 @@ static void check_object(struct verifier *verifier, const struct object *object)
         VECTOR_PUSH(&verifier->unscanned, object);
 }
 
+static size_t slot_number(const void *slot) {
+    return (uintptr_t)slot / sizeof(reference);
+}
+
+static void note_remembered(const reference *slot) {
+    bitmap_claim(remembered_slots, slot_number(slot), false);
+}
+
+/* The sets are still being built while a cycle is active. */
+static bool must_be_remembered(const reference *slot, const struct object *object) {
+    return traits_of(object) & TRAIT_CANDIDATE && region_number(slot) != region_number(object) && !cycle_is_active();
+}
+
+/* A card that refinement has taken, and not come to yet, counts too. */
+static bool has_dirty_card(const reference *slot) {
+    const uint8_t *spare = heap.spare_card_table.cards;
+    return *card_of(slot) == CARD_DIRTY || (spare && spare[(uintptr_t)slot >> CARD_SHIFT] == CARD_DIRTY);
+}
+
 static void check_slots(void *context, reference *from, reference *to) {
     struct verifier *verifier = context;
     bool is_holder_old = !is_young(verifier->holder);
@@ -114,9 +136,12 @@ static void check_slots(void *context, reference *from, reference *to) {
         check_object(verifier, object);
         if (!is_holder_old)
             continue;
-        bool is_dirty = *card_of(slot) == CARD_DIRTY;
+        bool is_dirty = has_dirty_card(slot);
+        require(verifier,
+                is_dirty || !must_be_remembered(slot, object) || bitmap_test(remembered_slots, slot_number(slot)),
+                object, "is in a candidate whose set lacks the slot [remembered.complete]");
         require(verifier, is_dirty || !is_young(object), object, "is young, but the card is clean [cards.old]");
-        require(verifier, !is_dirty || *card_summary_of(slot) == CARD_DIRTY, object,
+        require(verifier, *card_of(slot) != CARD_DIRTY || *card_summary_of(slot) == CARD_DIRTY, object,
                 "is held in a dirty card whose summary is clean [cards.old]");
     }
 }
@@ -195,6 +220,11 @@ size_t verifier_run(const char *when) {
     if (!seen_starts) {
         seen_starts = side_table_reserve(bitmap_bytes(word_number(heap.end)));
         seen_words = side_table_reserve(bitmap_bytes(word_number(regions_limit())));
+        remembered_slots = side_table_reserve(bitmap_bytes(slot_number(heap.end)));
+    }
+    FOR_EACH_REGION (region) {
+        if (traits_of(region->bottom) & TRAIT_CANDIDATE)
+            remembered_visit(region, note_remembered);
     }
     struct verifier verifier = {.root_visitor = {check_root}, .when = when};
     check_roots(&verifier);
@@ -202,5 +232,6 @@ size_t verifier_run(const char *when) {
     VECTOR_FREE(&verifier.unscanned);
     side_table_discard(seen_starts, bitmap_bytes(word_number(heap.end)));
     side_table_discard(seen_words, bitmap_bytes(word_number(heap.frontier)));
+    side_table_discard(remembered_slots, bitmap_bytes(slot_number(heap.end)));
     return verifier.count;
 }

@@ -1,5 +1,6 @@
 /* The heap verifier, for VerifyBeforeGC and VerifyAfterGC. It traces from all the roots and all the old objects,
- * checks each reference before following it, and checks the cards, the start bitmap and the accounts. */
+ * checks each reference before following it, and checks the cards, the remembered sets, the start bitmap and the
+ * accounts. */
 #pragma once
 #include "merapi/base/support.h"
 

@@ -2,6 +2,7 @@
 
 #include "gc/g1/remembered_sets.h"
 #include "gc/predictor.h"
+#include "merapi/base/log.h"
 #include "merapi/threads/safepoint.h"
 
 #define CARDS_BUDGET_SHARE 0.25 /* Fewer new cards than a pause can scan in this much of its time are left to it. */
@@ -29,6 +30,7 @@ MAY_COLLECT static void take_cards(struct thread *self) {
     next_stripe = 0;
     cards_per_stripe = count / MAX(stripes.count, 1);
     cards_kept = 0;
+    log_debug(LOG_GC_REFINE, "Refining about %zu cards in %zu stripes", count, stripes.count);
 }
 
 bool refinement_step(struct thread *self) {

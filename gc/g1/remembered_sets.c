@@ -107,6 +107,20 @@ static reference *slot_of_entry(uint64_t entry) {
     return (reference *)(entry & (((uint64_t)1 << EPOCH_SHIFT) - 1));
 }
 
+static bool is_valid(uint64_t entry) {
+    return entry >> EPOCH_SHIFT >= collected_epochs[region_number(slot_of_entry(entry))];
+}
+
+void remembered_visit(const struct region *region, void (*visit)(const reference *slot)) {
+    for (const struct entry_block *block = set_of(region)->blocks; block; block = block->next) {
+        for (size_t i = 0; i < block->count; i++) {
+            const reference *slot = slot_of_entry(block->entries[i]);
+            if (is_valid(block->entries[i]) && region_number(reference_decode(*slot)) == region_number(region->bottom))
+                visit(slot);
+        }
+    }
+}
+
 size_t remembered_scan_piece(size_t piece, struct worker *worker) {
     const struct entry_block *block = pieces.items[piece];
     for (size_t i = 0; i < MIN(block->count, (size_t)PREFETCH_DISTANCE); i++)
@@ -115,9 +129,8 @@ size_t remembered_scan_piece(size_t piece, struct worker *worker) {
         if (i + PREFETCH_DISTANCE < block->count)
             __builtin_prefetch(slot_of_entry(block->entries[i + PREFETCH_DISTANCE]));
         reference *slot = slot_of_entry(block->entries[i]);
-        bool is_valid = block->entries[i] >> EPOCH_SHIFT >= collected_epochs[region_number(slot)];
         /* A slot that now refers to a young object is left to whoever scans its card: [cards.stripes]. */
-        if (is_valid && traits_of(reference_decode(*slot)) == TRAIT_COLLECTED)
+        if (is_valid(block->entries[i]) && traits_of(reference_decode(*slot)) == TRAIT_COLLECTED)
             slots_push_collected(worker, slot, slot + 1);
     }
     return block->count;

@@ -30,6 +30,9 @@ static inline void remembered_add(struct remembered_batch *batch, reference *slo
 
 size_t remembered_count(const struct region *region);
 
+/* With the world stopped, for the verifier: the slots that a pause would find through a candidate's set. */
+void remembered_visit(const struct region *region, void (*visit)(const reference *slot));
+
 /* These need the world stopped. A region whose set grows too large stops being a candidate by itself. */
 void remembered_track(struct region *region);
 void remembered_drop(struct region *region);

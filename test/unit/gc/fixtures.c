@@ -130,11 +130,11 @@ int64_t node_value(const struct object *node) {
 }
 
 int64_t pauses_so_far(enum pause_kind kind) {
-    return statistics_of_pauses(kind)->count;
+    return statistics_of_pauses(kind).count;
 }
 
 void collect_young(struct thread *self) {
     safepoint_begin(self, "Test");
-    pause_young("Test");
+    pause_young("Young", "Test", &(struct young_plan){0}, predictor_young_work());
     safepoint_end(self);
 }

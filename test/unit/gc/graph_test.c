@@ -1,13 +1,29 @@
 /* Threads rewire random graphs of every kind of object, each beside a model of its own, with the verifier on. An
- * object's identity hash is its number in the model, so a header that a collection damages shows too. */
+ * object's identity hash is its number in the model, so a header that a collection damages shows too. Each
+ * scenario goes on until the log shows all that it is meant to exercise. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
+#include "gc/background.h"
+#include "gc/collector.h"
 #include "merapi/base/flags.h"
+#include "merapi/base/log.h"
+#include "merapi/base/text.h"
 #include "merapi/base/vector.h"
 #include "merapi/threads/waiting.h"
 #include "test/unit/gc/fixtures.h"
 
-enum { THREAD_COUNT = 3, HAND_SIZE = 8, TABLE_LENGTH = 9000, STEPS = 120000, STRESS_STEPS = 3000, COMPARISONS = 8 };
+enum { THREAD_COUNT = 3, HAND_SIZE = 8, TABLE_LENGTH = 9000, STEPS = 60000, STRESS_STEPS = 2000, COMPARISONS = 8 };
+enum { MOST_ROUNDS = 20, STEPS_PER_CYCLE = 5000, STEPS_PER_REFINEMENT = 500, MANY_CARDS = 1 << 24 };
+
+struct scenario {
+    const char *options;
+    const char *events[6]; /* Parts of log lines. */
+};
+
+static const struct scenario *scenario;
 
 struct model_object {
     uint32_t *edges; /* Numbers, with 0 for null. */
@@ -129,6 +145,15 @@ static struct object *follow_randomly(struct mutator *mutator, const struct obje
     return follow(mutator, from, choose(mutator, model_of(mutator, from)->edge_count));
 }
 
+/* What Reference.get does. It may bring back an object that concurrent marking has no other path to. */
+static struct object *get_referent(const struct object *object) {
+    if (!object || object_class(object)->kind != CLASS_REFERENCE)
+        return NULL;
+    struct object *referent = heap_keep_alive(object_load(object, REFERENCE_REFERENT));
+    CHECK(!referent || number_of(referent) == OBJECT_FIELD(uint32_t, object, SOFT_TIMESTAMP));
+    return referent;
+}
+
 static void shift_table(struct mutator *mutator) {
     uint32_t count = choose(mutator, 300);
     uint32_t from = choose(mutator, TABLE_LENGTH - 2 * count) + count;
@@ -170,6 +195,8 @@ static void step(struct mutator *mutator) {
         link_randomly(mutator, *slot, from_hand(mutator));
     } else if (action < 920) {
         *slot = follow_randomly(mutator, handle_get(mutator->table));
+        struct object *referent = get_referent(*slot);
+        *slot = referent ? referent : *slot;
     } else if (action < 996) {
         *slot = follow_randomly(mutator, from_hand(mutator));
     } else if (action < 998) {
@@ -191,6 +218,7 @@ static void compare_contents(const struct object *object) {
 
 static void compare_with_model(struct mutator *mutator) {
     VECTOR(const struct object *) pending = {0};
+    VECTOR(uint32_t) cleared = {0};
     VECTOR_PUSH(&pending, handle_get(mutator->table));
     for (size_t i = 0; i < HAND_SIZE; i++)
         VECTOR_PUSH(&pending, handle_get(mutator->hand[i]));
@@ -207,9 +235,14 @@ static void compare_with_model(struct mutator *mutator) {
         model->last_comparison = mutator->comparison;
         model->address = object;
         compare_contents(object);
+        if (object_class(object)->kind == CLASS_REFERENCE && !object_load(object, REFERENCE_REFERENT))
+            VECTOR_PUSH(&cleared, OBJECT_FIELD(uint32_t, object, SOFT_TIMESTAMP));
         for (uint32_t edge = 0; edge < model->edge_count; edge++)
             VECTOR_PUSH(&pending, follow(mutator, object, edge));
     }
+    for (size_t i = 0; i < cleared.count; i++) /* No weak reference lets go of an object that is still in use. */
+        CHECK(mutator->model.items[cleared.items[i]].last_comparison != mutator->comparison);
+    VECTOR_FREE(&cleared);
     VECTOR_FREE(&pending);
 }
 
@@ -222,6 +255,16 @@ static void drain_pending_references(struct thread *self) {
     }
 }
 
+/* The policy would seldom see a need for either in so small a heap. */
+static void provoke_concurrent_work(struct mutator *mutator) {
+    if (choose(mutator, STEPS_PER_CYCLE * THREAD_COUNT) == 0)
+        cycle_start(mutator->self, "Test");
+    if (choose(mutator, STEPS_PER_REFINEMENT) == 0 && collector->evacuates_old) {
+        heap_dirtied_cards += MANY_CARDS;
+        background_wake();
+    }
+}
+
 static void *mutate(void *argument) {
     struct mutator *mutator = argument;
     struct thread *self = mutator->self = thread_attach();
@@ -231,11 +274,13 @@ static void *mutate(void *argument) {
     int steps = flags.collect_every > 0 ? STRESS_STEPS : STEPS;
     for (int i = 1; i <= steps; i++) {
         step(mutator);
+        if (collector->cycle)
+            provoke_concurrent_work(mutator);
         if (i % 100 == 0)
             drain_pending_references(self);
         if (i % (steps / COMPARISONS) == 0)
             compare_with_model(mutator);
-        if (i % (steps / 2) == 0)
+        if (i == steps / 4 * 3)
             heap_collect_explicitly(self);
     }
     compare_with_model(mutator);
@@ -244,43 +289,92 @@ static void *mutate(void *argument) {
     return NULL;
 }
 
+static void run_round(struct thread *self, struct mutator *mutators) {
+    pthread_t threads[THREAD_COUNT];
+    thread_become_blocked(self);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, mutate, &mutators[i]), 0);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        pthread_join(threads[i], NULL);
+    thread_become_running(self);
+}
+
+static FILE *open_log(void) {
+    FILE *log = fdopen(memfd_create("gc.log", 0), "r");
+    TEXT(specification);
+    TEXT(error);
+    text_printf(&specification, "gc*=debug:file=/proc/self/fd/%d::filecount=0", fileno(log));
+    assert_true(log_configure(text_string(&specification), &error));
+    return log;
+}
+
+static bool has_logged(FILE *log, const char *event) {
+    rewind(log);
+    for (char line[512]; fgets(line, sizeof line, log);) {
+        if (strstr(line, event))
+            return true;
+    }
+    return false;
+}
+
+static const char *missing_event(FILE *log) {
+    for (size_t i = 0; i < ARRAY_LENGTH(scenario->events) && scenario->events[i]; i++) {
+        if (!has_logged(log, scenario->events[i]))
+            return scenario->events[i];
+    }
+    return NULL;
+}
+
 TEST(random_graphs_survive_collections_unchanged) {
     struct thread *self = thread_current();
     struct mutator mutators[THREAD_COUNT];
-    pthread_t threads[THREAD_COUNT];
+    FILE *log = open_log();
     for (size_t i = 0; i < THREAD_COUNT; i++) {
         mutators[i] = (struct mutator){.seed = {i, 7, 11}};
         VECTOR_PUSH(&mutators[i].model, (struct model_object){0});
         struct object *table = enroll(&mutators[i], new_array(self, object_array_class, TABLE_LENGTH), TABLE_LENGTH);
         mutators[i].table = handle_new(self, table);
     }
-    thread_become_blocked(self);
-    for (size_t i = 0; i < THREAD_COUNT; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, mutate, &mutators[i]), 0);
+    for (int round = 0; round == 0 || missing_event(log); round++) {
+        if (round == MOST_ROUNDS)
+            fail_msg("The log never showed \"%s\"", missing_event(log));
+        run_round(self, mutators);
+    }
     for (size_t i = 0; i < THREAD_COUNT; i++) {
-        pthread_join(threads[i], NULL);
         for (size_t number = 0; number < mutators[i].model.count; number++)
             memory_free(mutators[i].model.items[number].edges);
         VECTOR_FREE(&mutators[i].model);
     }
-    thread_become_running(self);
+    assert_int_equal(fclose(log), 0);
     assert_true(pauses_so_far(PAUSE_YOUNG) > 0);
     assert_true(pauses_so_far(PAUSE_FULL) > 0);
 }
 
 #define VERIFIED " -XX:+VerifyBeforeGC -XX:+VerifyAfterGC"
-#define FOUR_WORKERS " -XX:ParallelGCThreads=4"
+#define FOUR_WORKERS " -XX:ParallelGCThreads=4" VERIFIED
+#define PARALLEL "-XX:+UseParallelGC "
+#define G1 "-XX:+UseG1GC -XX:G1HeapWastePercent=0 -XX:ConcGCThreads=2 "
+#define G1_EVENTS "Pause Remark", "(Mixed)", "Refining"
+#define ODD_SURVIVORS "-XX:ObjectAlignmentInBytes=16 -XX:SurvivorRatio=1 -XX:MaxTenuringThreshold=16"
+#define PRETENURING "-XX:ObjectAlignmentInBytes=32 -XX:-UseTLAB -XX:PretenureSizeThreshold=900"
 
 int main(void) {
-    static const char *const heaps[] = {
-        "-XX:+UseSerialGC -Xmx48m -Xmn3m" VERIFIED,
-        "-Xmx64m -Xmn8m" FOUR_WORKERS VERIFIED,
-        "-Xmx48m -Xmn3m -XX:MaxTenuringThreshold=0" FOUR_WORKERS VERIFIED,
-        "-Xmx6m -Xmn4m" FOUR_WORKERS VERIFIED, /* Promotion fails, and so does allocation. */
-        "-Xmx64m -Xmn4m -XX:ObjectAlignmentInBytes=16 -XX:SurvivorRatio=1 -XX:MaxTenuringThreshold=16" VERIFIED,
-        "-Xmx64m -Xmn2m -XX:ObjectAlignmentInBytes=32 -XX:-UseTLAB -XX:PretenureSizeThreshold=900" VERIFIED,
-        "-Xmx16m -XX:CollectEvery=23" VERIFIED,
+    static const struct scenario scenarios[] = {
+        {"-XX:+UseSerialGC -Xmx48m -Xmn3m" VERIFIED, {NULL}},
+        {PARALLEL "-Xmx48m -Xmn3m -XX:MaxTenuringThreshold=0" FOUR_WORKERS, {NULL}},
+        {PARALLEL "-Xmx6m -Xmn4m" FOUR_WORKERS, {"Promotion failed"}},
+        {PARALLEL "-Xmx64m -Xmn4m " ODD_SURVIVORS VERIFIED, {NULL}},
+        {PARALLEL "-Xmx64m -Xmn2m " PRETENURING VERIFIED, {NULL}},
+        {PARALLEL "-Xmx16m -XX:CollectEvery=23" VERIFIED, {NULL}},
+        {G1 "-Xmx48m -Xmn2m -XX:MaxGCPauseMillis=1 -XX:G1MixedGCLiveThresholdPercent=100" FOUR_WORKERS, {G1_EVENTS}},
+        {G1 "-Xmx64m -XX:MaxGCPauseMillis=2" FOUR_WORKERS, {"Pause Remark", "(Mixed)"}},
+        {G1 "-Xmx7m -Xmn3m" FOUR_WORKERS, {G1_EVENTS, "(Evacuation Failure", "(G1 Compaction Pause)"}},
+        {G1 "-Xmx64m -Xmn2m -XX:MaxGCPauseMillis=1 " PRETENURING VERIFIED, {G1_EVENTS}},
+        {G1 "-Xmx16m -XX:CollectEvery=23" VERIFIED, {"Pause Remark"}},
     };
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs_survive_collections_unchanged)};
-    return RUN_WITH_EACH_HEAP(heaps, tests);
+    int failures = 0;
+    for (scenario = scenarios; scenario < scenarios + ARRAY_LENGTH(scenarios); scenario++)
+        failures += run_with_each_heap(&scenario->options, 1, tests, ARRAY_LENGTH(tests));
+    return failures;
 }

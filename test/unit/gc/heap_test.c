@@ -60,7 +60,9 @@ TEST(stores_into_young_objects_leave_pauses_no_cards_to_scan) {
     collect_young(self);
     hoard(self, handle_new(self, NULL), 4, MB);
     hoard(self, handle_new(self, NULL), 100000, MB);
-    assert_int_equal(cards_gather_stripes(), 0);
+    stripe_list stripes = {0};
+    cards_gather_stripes(&stripes, &heap.card_table);
+    assert_int_equal(stripes.count, 0);
 }
 
 TEST(young_pauses_alone_free_large_arrays_whose_pages_come_back_zeroed) {
