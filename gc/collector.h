@@ -20,8 +20,9 @@ struct collector {
     const char *name;
     const char *pause_names[PAUSE_KIND_COUNT]; /* Of the management beans, as are the pools'. */
     const char *pool_names[HEAP_POOL_COUNT];
-    const char *young_log_name;
+    const char *young_log_name; /* These two are for a collector that does not evacuate old regions. */
     const char *old_log_name;
+    bool evacuates_old; /* In young pauses. Its log counts regions. */
     bool is_parallel;
     bool adapts_survivors;
 

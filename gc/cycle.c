@@ -76,6 +76,7 @@ static void begin_phase(enum cycle_phase phase, const char *name) {
 void cycle_begin(void) {
     cycle.number = pause_take_number();
     cycle.start_nanos = os_nanos();
+    statistics_note_cycle_start();
     cycle.work_nanos = 0;
     cycle.assist_nanos = 0;
     cycle.old_at_start = sizing_old_occupied();
@@ -122,6 +123,7 @@ static void end_cycle(void) {
              "generation grew by %zuM of the %zuM that it could",
              cycle.number, (double)cycle.work_nanos / NANOS_PER_MILLI, 100 * helped, growth_so_far() / MB,
              cycle.runway / MB);
+    statistics_note_cycle_end();
     become_idle();
 }
 

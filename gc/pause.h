@@ -1,7 +1,5 @@
 /* A pause, with all that surrounds it: verifying, resizing, counting and logging. The caller has stopped the world. */
 #pragma once
-#include <sys/resource.h>
-
 #include "gc/predictor.h"
 #include "gc/sizing.h"
 #include "merapi/gc/statistics.h"
@@ -14,7 +12,7 @@ struct pause {
     const char *cause;
     uint64_t number;
     struct pause_record record;
-    struct rusage processor_time;
+    bool has_failed; /* Some survivor found no room. */
     struct pause_facts facts;
 };
 

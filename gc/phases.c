@@ -1,22 +1,26 @@
 #include "gc/phases.h"
 
-#include <inttypes.h>
-
-#include "merapi/base/log.h"
 #include "merapi/base/os.h"
+#include "merapi/base/vector.h"
 
-static uint64_t number;
+static VECTOR(struct phase) phases;
 static int64_t start_nanos;
 
-void phases_begin(uint64_t pause_number) {
-    number = pause_number;
+void phases_begin(void) {
+    phases.count = 0;
     start_nanos = os_nanos();
 }
 
 void phase_end(const char *name) {
-    if (!log_enabled(LOG_GC_PHASES, LOG_LEVEL_INFO))
-        return;
-    double millis = (double)(os_nanos() - start_nanos) / NANOS_PER_MILLI;
-    log_info(LOG_GC_PHASES, "GC(%" PRIu64 ") %s %.3fms", number, name, millis);
-    start_nanos = os_nanos();
+    int64_t now = os_nanos();
+    VECTOR_PUSH(&phases, (struct phase){name, now - start_nanos});
+    start_nanos = now;
+}
+
+size_t phases_count(void) {
+    return phases.count;
+}
+
+struct phase phases_at(size_t index) {
+    return phases.items[index];
 }

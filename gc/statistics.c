@@ -9,10 +9,18 @@
 #include "merapi/base/os.h"
 #include "merapi/code/code_cache.h"
 
-static struct pause_statistics pauses[PAUSE_KIND_COUNT];
 static struct memory_usage peaks[POOL_COUNT]; /* Under the heap's lock. */
-static struct memory_usage after_collection[HEAP_POOL_COUNT];
 static int64_t initial_sizes[POOL_COUNT];
+static struct pause_record cycle_record = {.is_cycle = true};
+
+static struct lock counts_lock = LOCK_INITIALIZER(LOCK_RANK_LEAF); /* Guards what follows. */
+static struct pause_statistics pauses[PAUSE_KIND_COUNT];
+static struct memory_usage after_collection[HEAP_POOL_COUNT];
+static bool keeps_reports;
+static VECTOR(struct collection_report) reports;
+static size_t reports_taken;
+
+struct event statistics_report_event;
 
 static struct memory_usage usage_of(enum memory_pool pool, size_t used, size_t committed, size_t maximum) {
     committed = MAX(committed, used);
@@ -68,7 +76,13 @@ void statistics_reset_pool_peak(enum memory_pool pool) {
 }
 
 struct memory_usage statistics_pool_after_collection(enum memory_pool pool) {
+    LOCK_SCOPE(&counts_lock);
     return after_collection[pool];
+}
+
+void statistics_measure_pools(struct memory_usage pools[POOL_COUNT]) {
+    for (enum memory_pool pool = 0; pool < POOL_COUNT; pool++)
+        pools[pool] = statistics_pool_usage(pool);
 }
 
 struct memory_usage statistics_total_usage(bool is_heap) {
@@ -104,11 +118,20 @@ const char *statistics_pause_name(enum pause_kind kind) {
 bool statistics_pause_collects(enum pause_kind kind, enum memory_pool pool) {
     if (kind == PAUSE_CONCURRENT)
         return pool == POOL_OLD;
-    return is_heap_pool(pool) && (kind == PAUSE_FULL || pool != POOL_OLD);
+    return is_heap_pool(pool) && (kind == PAUSE_FULL || pool != POOL_OLD || collector->evacuates_old);
 }
 
-const struct pause_statistics *statistics_of_pauses(enum pause_kind kind) {
-    return &pauses[kind];
+bool statistics_record_collects(enum pause_kind kind, const struct pause_record *record, enum memory_pool pool) {
+    if (record->is_cycle)
+        return pool == POOL_OLD;
+    if (kind == PAUSE_YOUNG && pool == POOL_OLD)
+        return record->has_collected_old;
+    return statistics_pause_collects(kind, pool);
+}
+
+struct pause_statistics statistics_of_pauses(enum pause_kind kind) {
+    LOCK_SCOPE(&counts_lock);
+    return pauses[kind];
 }
 
 uint32_t statistics_worker_count(void) {
@@ -123,14 +146,59 @@ void statistics_initialize(void) {
     }
 }
 
-void statistics_note_pause(enum pause_kind kind, const struct pause_record *record) {
+void statistics_start_reports(void) {
+    LOCK_SCOPE(&counts_lock);
+    keeps_reports = true;
+}
+
+bool statistics_take_report(struct collection_report *report) {
+    LOCK_SCOPE(&counts_lock);
+    if (reports_taken == reports.count)
+        return false;
+    *report = reports.items[reports_taken++];
+    if (reports_taken == reports.count)
+        reports.count = reports_taken = 0;
+    return true;
+}
+
+static void count_collection(enum pause_kind kind, const char *cause, const struct pause_record *record) {
+    LOCK_SCOPE(&counts_lock);
     pauses[kind].count++;
-    pauses[kind].total_nanos += record->end_nanos - record->start_nanos;
     pauses[kind].last = *record;
     for (enum memory_pool pool = 0; is_heap_pool(pool); pool++) {
-        if (statistics_pause_collects(kind, pool))
+        if (statistics_record_collects(kind, record, pool))
             after_collection[pool] = record->after[pool];
     }
+    if (!keeps_reports)
+        return;
+    /* Monitoring libraries know concurrent work by this cause. */
+    VECTOR_PUSH(&reports, (struct collection_report){kind, pauses[kind].count, cause ? cause : "No GC", *record});
+    event_signal(&statistics_report_event);
+}
+
+static bool counts_whole_cycles(void) {
+    return !statistics_pause_name(PAUSE_CONCURRENT);
+}
+
+void statistics_note_pause(enum pause_kind kind, const char *cause, const struct pause_record *record) {
+    bool is_part_of_cycle = kind == PAUSE_CONCURRENT && counts_whole_cycles();
+    if (!is_part_of_cycle)
+        count_collection(kind, cause, record);
+    LOCK_SCOPE(&counts_lock);
+    pauses[is_part_of_cycle ? PAUSE_FULL : kind].total_nanos += record->end_nanos - record->start_nanos;
+}
+
+void statistics_note_cycle_start(void) {
+    cycle_record.start_nanos = os_uptime_nanos();
+    statistics_measure_pools(cycle_record.before);
+}
+
+void statistics_note_cycle_end(void) {
+    if (!counts_whole_cycles())
+        return;
+    statistics_measure_pools(cycle_record.after);
+    cycle_record.end_nanos = os_uptime_nanos();
+    count_collection(PAUSE_FULL, NULL, &cycle_record);
 }
 
 size_t heap_used(void) {
@@ -146,5 +214,5 @@ size_t heap_maximum(void) {
 }
 
 int64_t heap_millis_since_full_collection(void) {
-    return (os_uptime_nanos() - pauses[PAUSE_FULL].last.end_nanos) / NANOS_PER_MILLI;
+    return (os_uptime_nanos() - statistics_of_pauses(PAUSE_FULL).last.end_nanos) / NANOS_PER_MILLI;
 }

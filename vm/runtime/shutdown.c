@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "merapi/classes/calls.h"
+#include "merapi/gc/heap.h"
 #include "merapi/runtime/java_thread.h"
 #include "merapi/threads/safepoint.h"
 
@@ -24,11 +25,13 @@ void shutdown_destroy(struct thread *self) {
     java_threads_await_last(self);
     run_hooks(self);
     java_thread_end(self);
+    heap_log_at_exit();
     thread_detach_last(self);
 }
 
 void shutdown_halt(struct thread *self, int status) {
     safepoint_begin(self, "Exit");
+    heap_log_at_exit();
     thread_become_safe(self, THREAD_NATIVE); /* The hook and the C library's exit handlers may use JNI. */
     if (exit_hook)
         exit_hook(status);

@@ -12,6 +12,7 @@
 #include "vm/jdk/entry.h"
 #include "vm/service/management_flags.h"
 #include "vm/service/management_memory.h"
+#include "vm/service/management_notifications.h"
 #include "vm/service/management_threads.h"
 
 enum { MANAGEMENT_VERSION = 0x20040000, MANAGEMENT_SLOT_COUNT = 41 };
@@ -180,10 +181,7 @@ static jboolean reset_statistic(JNIEnv *env, jvalue subject, enum statistic stat
 /* A monitoring client can reach these through a bean, and must not be able to stop the VM that way. */
 #define FOR_EACH_UNSUPPORTED_SLOT(X) /* slot, name */ \
     X(21, GetInternalThreadTimes)                     \
-    X(23, SetPoolSensor)                              \
-    X(24, SetPoolThreshold)                           \
     X(30, DumpHeap0)                                  \
-    X(35, SetGCNotificationEnabled)                   \
     X(36, GetDiagnosticCommands)                      \
     X(37, GetDiagnosticCommandInfo)                   \
     X(38, GetDiagnosticCommandArgumentsInfo)          \
@@ -219,6 +217,8 @@ static void *const management_table[MANAGEMENT_SLOT_COUNT] = {[2] = (void *)get_
                                                               [19] = (void *)management_get_flag_names,
                                                               [20] = (void *)management_get_flags,
                                                               [22] = (void *)reset_statistic,
+                                                              [23] = (void *)management_set_pool_sensor,
+                                                              [24] = (void *)management_set_pool_threshold,
                                                               [25] = (void *)management_get_pool_collection_usage,
                                                               [26] = (void *)management_get_gc_attribute_info,
                                                               [27] = (void *)management_get_last_gc_statistics,
@@ -227,6 +227,7 @@ static void *const management_table[MANAGEMENT_SLOT_COUNT] = {[2] = (void *)get_
                                                               [31] = (void *)management_find_deadlocks,
                                                               [32] = (void *)management_set_flag,
                                                               [34] = (void *)management_dump_threads,
+                                                              [35] = (void *)management_set_gc_notification,
                                                               FOR_EACH_UNSUPPORTED_SLOT(AS_UNSUPPORTED_SLOT)};
 
 JNIEXPORT const void *JVM_GetManagement(jint version) {

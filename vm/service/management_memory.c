@@ -3,7 +3,6 @@
 #include "vm/service/management_memory.h"
 
 #include "merapi/base/os.h"
-#include "merapi/gc/statistics.h"
 #include "vm/jdk/entry.h"
 
 #define HELPER_CLASS "sun/management/ManagementFactoryHelper"
@@ -50,8 +49,11 @@ static jobject call_factory(JNIEnv *env, jclass class, const char *name, const c
     return arguments[0].l ? (*env)->CallStaticObjectMethodA(env, class, factory, arguments) : NULL;
 }
 
+/* A young pool is meant to fill up, so it has no usage threshold. A threshold of 0 is one that is not set yet. */
 static jobject create_pool(JNIEnv *env, int pool) {
-    jvalue arguments[] = {{.l = NULL}, {.z = pool < HEAP_POOL_COUNT}, {.j = NO_THRESHOLD}, {.j = NO_THRESHOLD}};
+    bool is_heap = pool < HEAP_POOL_COUNT;
+    jlong usage_threshold = pool < POOL_OLD ? NO_THRESHOLD : 0;
+    jvalue arguments[] = {{.l = NULL}, {.z = is_heap}, {.j = usage_threshold}, {.j = is_heap ? 0 : NO_THRESHOLD}};
     return call_factory(env, (*env)->FindClass(env, HELPER_CLASS), "createMemoryPool",
                         "(" STRING_TYPE "ZJJ)L" POOL_TYPE ";", statistics_pool_name(pool), arguments);
 }
@@ -101,6 +103,18 @@ static int index_of(JNIEnv *env, const struct bean_family *family, int count, jo
     return NOT_FOUND;
 }
 
+int management_pool_index(JNIEnv *env, jobject pool) {
+    return index_of(env, &pools, POOL_COUNT, pool);
+}
+
+int management_collector_index(JNIEnv *env, jobject collector) {
+    return index_of(env, &managers, PAUSE_KIND_COUNT, collector);
+}
+
+jobject management_collector_bean(JNIEnv *env, enum pause_kind kind) {
+    return bean_of(env, &managers, kind);
+}
+
 /* `members` has a bit for each bean. */
 static jobjectArray array_of_beans(JNIEnv *env, const struct bean_family *family, uint32_t members) {
     jclass type = (*env)->FindClass(env, family->type);
@@ -144,7 +158,7 @@ jobjectArray management_get_memory_managers(JNIEnv *env, jobject pool) {
     return related_beans(env, &managers, pool);
 }
 
-static jobject usage_object(JNIEnv *env, struct memory_usage usage) {
+jobject management_usage_object(JNIEnv *env, struct memory_usage usage) {
     jclass class = (*env)->FindClass(env, "java/lang/management/MemoryUsage");
     jmethodID constructor = class ? (*env)->GetMethodID(env, class, "<init>", "(JJJJ)V") : NULL;
     if (!constructor)
@@ -158,10 +172,10 @@ static struct memory_usage measure_pool(JNIEnv *env, struct memory_usage (*measu
 }
 
 static jobject pool_usage_object(JNIEnv *env, struct memory_usage (*measure)(enum memory_pool pool), jobject bean) {
-    int pool = index_of(env, &pools, POOL_COUNT, bean);
+    int pool = management_pool_index(env, bean);
     if (pool == NOT_FOUND || (measure == statistics_pool_after_collection && pool >= HEAP_POOL_COUNT))
         return NULL;
-    return usage_object(env, measure_pool(env, measure, pool));
+    return management_usage_object(env, measure_pool(env, measure, pool));
 }
 
 jobject management_get_memory_pool_usage(JNIEnv *env, jobject pool) {
@@ -182,11 +196,11 @@ static struct memory_usage measure_total(JNIEnv *env, bool is_heap) {
 }
 
 jobject management_get_memory_usage(JNIEnv *env, jboolean is_heap) {
-    return usage_object(env, measure_total(env, is_heap));
+    return management_usage_object(env, measure_total(env, is_heap));
 }
 
 jboolean management_reset_pool_peak(JNIEnv *env, jobject pool) {
-    int index = index_of(env, &pools, POOL_COUNT, pool);
+    int index = management_pool_index(env, pool);
     if (index == NOT_FOUND)
         return JNI_FALSE;
     VM_ENTRY(env);
@@ -196,9 +210,9 @@ jboolean management_reset_pool_peak(JNIEnv *env, jobject pool) {
 
 /* All zero, with an exception pending, for a bean that is no collector. */
 static struct pause_statistics pauses_of(JNIEnv *env, jobject manager) {
-    int kind = index_of(env, &managers, PAUSE_KIND_COUNT, manager);
+    int kind = management_collector_index(env, manager);
     VM_ENTRY(env);
-    return kind == NOT_FOUND ? (struct pause_statistics){0} : *statistics_of_pauses(kind);
+    return kind == NOT_FOUND ? (struct pause_statistics){0} : statistics_of_pauses(kind);
 }
 
 jlong management_collector_millis(JNIEnv *env, jobject manager) {
@@ -210,7 +224,7 @@ jlong management_collector_count(JNIEnv *env, jobject manager) {
 }
 
 jlong management_collector_attribute_count(JNIEnv *env, jobject manager) {
-    return index_of(env, &managers, PAUSE_KIND_COUNT, manager) == NOT_FOUND ? 0 : COLLECTOR_ATTRIBUTE_COUNT;
+    return management_collector_index(env, manager) == NOT_FOUND ? 0 : COLLECTOR_ATTRIBUTE_COUNT;
 }
 
 jint management_get_gc_attribute_info(JNIEnv *env, jobject manager, struct management_gc_attribute *attributes,
@@ -221,9 +235,9 @@ jint management_get_gc_attribute_info(JNIEnv *env, jobject manager, struct manag
     return COLLECTOR_ATTRIBUTE_COUNT;
 }
 
-static bool fill_usages(JNIEnv *env, jobjectArray array, const struct memory_usage *usages) {
+bool management_fill_usages(JNIEnv *env, jobjectArray array, const struct memory_usage *usages) {
     for (int pool = 0; pool < POOL_COUNT && !(*env)->ExceptionCheck(env); pool++) {
-        jobject usage = usage_object(env, usages[pool]);
+        jobject usage = management_usage_object(env, usages[pool]);
         if (usage)
             (*env)->SetObjectArrayElement(env, array, pool, usage);
     }
@@ -233,8 +247,8 @@ static bool fill_usages(JNIEnv *env, jobjectArray array, const struct memory_usa
 void management_get_last_gc_statistics(JNIEnv *env, jobject manager, struct management_gc_statistics *statistics) {
     struct pause_statistics pauses = pauses_of(env, manager);
     statistics->number = 0;
-    if (pauses.count == 0 || !fill_usages(env, statistics->usage_before, pauses.last.before) ||
-        !fill_usages(env, statistics->usage_after, pauses.last.after))
+    if (pauses.count == 0 || !management_fill_usages(env, statistics->usage_before, pauses.last.before) ||
+        !management_fill_usages(env, statistics->usage_after, pauses.last.after))
         return;
     statistics->number = pauses.count;
     statistics->start_millis = pauses.last.start_nanos / NANOS_PER_MILLI;

@@ -1,7 +1,7 @@
 /* The management table's slots for memory pools, memory managers and collectors. All are called in THREAD_NATIVE,
  * by the JNI convention; the numbers are those of the slots. */
 #pragma once
-#include "merapi/base/support.h"
+#include "merapi/gc/statistics.h"
 #include <jni.h>
 
 struct management_gc_attribute;
@@ -23,3 +23,11 @@ jlong management_collector_millis(JNIEnv *env, jobject manager);          /* Lon
 jlong management_collector_count(JNIEnv *env, jobject manager);           /* Long attribute 10. */
 jlong management_collector_attribute_count(JNIEnv *env, jobject manager); /* Long attribute 401. */
 jboolean management_reset_pool_peak(JNIEnv *env, jobject pool);           /* ResetStatistic 805. */
+
+/* For the notifications. The first two give -1, with an exception pending, for a bean of another kind. */
+int management_pool_index(JNIEnv *env, jobject pool);
+int management_collector_index(JNIEnv *env, jobject collector);
+jobject management_collector_bean(JNIEnv *env, enum pause_kind kind);
+jobject management_usage_object(JNIEnv *env, struct memory_usage usage);
+bool management_fill_usages(JNIEnv *env, jobjectArray array,
+                            const struct memory_usage *usages); /* One for each pool. */

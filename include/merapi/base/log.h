@@ -11,6 +11,9 @@
     X(GC_START, "gc,start") \
     X(GC_HEAP, "gc,heap") \
     X(GC_HEAP_EXIT, "gc,heap,exit") \
+    X(GC_EXIT, "gc,exit") \
+    X(GC_PROMOTION, "gc,promotion") \
+    X(GC_REFINE, "gc,refine") \
     X(GC_METASPACE, "gc,metaspace") \
     X(GC_AGE, "gc,age") \
     X(GC_PHASES, "gc,phases") \

@@ -83,6 +83,8 @@ bool heap_has_pending_references(void);
 struct object *heap_take_pending_references(void);
 MAY_COLLECT void heap_wait_for_pending_references(struct thread *self);
 
+void heap_log_at_exit(void);
+
 size_t heap_used(void);
 size_t heap_committed(void);
 size_t heap_maximum(void);
