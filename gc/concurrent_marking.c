@@ -109,16 +109,12 @@ static void set_marking(bool is_marking) {
     }
 }
 
-static void visit_root(struct root_visitor *visitor, struct object **slot) {
-    marker_mark((struct marker *)visitor, *slot);
-}
-
 static struct claims root_claims;
 
 static void mark_roots(struct worker *pause_worker) {
     struct worker worker = {0};
     struct marker marker = marker_for(&worker);
-    marker.root_visitor.visit = visit_root;
+    marker.root_visitor.visit = marker_visit_root;
     size_t index;
     while (worker_claim(pause_worker, &root_claims, &index))
         root_set_visit_group(index, &marker.root_visitor);
@@ -136,8 +132,10 @@ void concurrent_marking_begin(void) {
     references_begin_concurrent_discovery();
     pool.scanned_bytes = 0;
     set_marking(true);
+    root_set_narrow_to_marking(true);
     root_set_reset_claims(&root_claims);
     workers_run(mark_roots);
+    root_set_widen();
     phase_end("Mark Roots");
 }
 

@@ -12,6 +12,7 @@
 #include "gc/predictor.h"
 #include "gc/side_table.h"
 #include "gc/sizing.h"
+#include "gc/unloading.h"
 #include "merapi/base/log.h"
 #include "merapi/threads/safepoint.h"
 #include "merapi/threads/waiting.h"
@@ -40,7 +41,8 @@ static struct {
     size_t last_live;
     size_t expected_growth;
 
-    size_t clearing_pieces; /* These come first, and make heap.marks ready for the next cycle. */
+    size_t clearing_pieces;  /* These come first, and make heap.marks ready for the next cycle. */
+    size_t unloading_pieces; /* These come last, and free the dead classes. */
     size_t pieces;
     _Atomic size_t pieces_taken;
     _Atomic size_t pieces_done;
@@ -137,6 +139,8 @@ bool cycle_reclaim_piece(void) {
     if (piece < cycle.clearing_pieces)
         os_discard((char *)heap.marks + piece * MARKS_PER_PIECE,
                    MIN(MARKS_PER_PIECE, marks_size - piece * MARKS_PER_PIECE));
+    else if (piece >= cycle.pieces - cycle.unloading_pieces)
+        unloading_release_some();
     else
         collector->cycle->reclaim(piece - cycle.clearing_pieces);
     if (++cycle.pieces_done == cycle.pieces)
@@ -148,7 +152,9 @@ static void prepare_reclaiming(size_t old_before) {
     log_duration(phase_tags(), "Concurrent Mark", cycle.phase_start_nanos);
     cycle.last_live = concurrent_marking_bytes();
     cycle.clearing_pieces = align_up(bitmap_bytes(word_number(heap.frontier)), MARKS_PER_PIECE) / MARKS_PER_PIECE;
-    cycle.pieces = cycle.clearing_pieces + collector->cycle->after_marking();
+    cycle.unloading_pieces = unloading_end();
+    phase_end("Class Unloading");
+    cycle.pieces = cycle.clearing_pieces + cycle.unloading_pieces + collector->cycle->after_marking();
     cycle.pieces_taken = 0;
     cycle.pieces_done = 0;
     cycle.old_freed = old_before - MIN(sizing_old_occupied(), old_before);

@@ -8,6 +8,7 @@
 #include "gc/marking.h"
 #include "gc/references.h"
 #include "gc/regions.h"
+#include "gc/unloading.h"
 
 enum { MARKER_QUEUE_LENGTH = 16 };
 
@@ -85,9 +86,16 @@ static ALWAYS_INLINE void marker_account(struct marker *marker, const struct obj
     marker->region_bytes += size;
 }
 
+/* Marks the roots of the classes that the object keeps alive. It takes a copy, so that the loop's marker stays in
+ * registers. */
+void marker_follow_ties(struct marker marker, const struct object *object);
+void marker_visit_root(struct root_visitor *marker, struct object **slot);
+
 static ALWAYS_INLINE void marker_scan(struct marker *marker, struct object *object) {
     const struct class *class = object_class(object);
     marker_account(marker, object, object_size(object, class));
+    if (UNLIKELY(class->ties) && (class->ties != TIE_CLASS || class->root_group->is_unreached))
+        marker_follow_ties(*marker, object);
     if (class->kind == CLASS_PRIMITIVE_ARRAY)
         return;
     if (UNLIKELY(needs_slicing(object, class))) {

@@ -20,13 +20,18 @@ static void drain(struct worker *worker) {
     marker_drain(&marker);
 }
 
-static void visit_root(struct root_visitor *visitor, struct object **slot) {
-    marker_mark((struct marker *)visitor, *slot);
+void marker_visit_root(struct root_visitor *marker, struct object **slot) {
+    marker_mark((struct marker *)marker, *slot);
+}
+
+void marker_follow_ties(struct marker marker, const struct object *object) {
+    marker.root_visitor.visit = marker_visit_root;
+    unloading_follow_ties(object, &marker.root_visitor);
 }
 
 static void work(struct worker *worker) {
     struct marker marker = marker_for(worker);
-    marker.root_visitor.visit = visit_root;
+    marker.root_visitor.visit = marker_visit_root;
     size_t index;
     while (worker_claim(worker, &root_claims, &index)) {
         root_set_visit_group(index, &marker.root_visitor);
@@ -50,7 +55,12 @@ void marking_run(struct marks bitmaps, bool clears_all_soft) {
     static const struct reference_tracer tracer = {is_marked, keep_referent, finish_tracing};
     marks = bitmaps;
     references_begin_discovery(clears_all_soft);
+    root_set_narrow_to_marking(false);
     root_set_reset_claims(&root_claims);
     workers_run(work);
+    root_set_widen();
     references_settle(&tracer);
+    unloading_end();
+    while (unloading_release_some())
+        continue;
 }

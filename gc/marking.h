@@ -1,4 +1,5 @@
-/* Marking: finds all that is reachable, in parallel, and settles the references. It changes no header. */
+/* Marking: finds all that is reachable, in parallel, settles the references and unloads the dead classes. It changes
+ * no header. */
 #pragma once
 #include "gc/geometry.h"
 

@@ -393,6 +393,7 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
                                      .fills_holes = collector->holes != NULL};
     large_space_begin_young_pause(plan->starts_cycle);
     references_begin_discovery(false);
+    root_set_narrow_to_young(plan->old_count > 0);
     root_set_reset_claims(&root_claims);
     scanned_cards = take_cards();
     cards_gather_stripes(&stripes, scanned_cards);
@@ -467,6 +468,7 @@ void young_collect(const struct young_plan *plan, uint32_t tenuring_threshold, s
     references_settle(&tracer);
     phase_end("Reference Processing");
     root_set_visit_weak(&(struct root_visitor){visit_weak_root});
+    root_set_widen();
     phase_end("Weak Processing");
 
     FOR_EACH_REGION (region) {

@@ -12,7 +12,9 @@
 #include "merapi/base/os.h"
 #include "merapi/base/text.h"
 #include "merapi/classes/known.h"
+#include "merapi/classes/loading.h"
 #include "merapi/gc/heap.h"
+#include "merapi/gc/root_groups.h"
 #include "merapi/jit/engine.h"
 
 /* Each compilation of a method puts up with twice as many exits as the one before. */
@@ -144,7 +146,11 @@ const void *policy_method_entry(struct method *method) {
     const void *entry = method->entry;
     if (entry == stubs.choose_entry) {
         const void *first = first_entry(method);
-        return atomic_compare_exchange_strong(&method->entry, &entry, first) ? first : entry;
+        if (atomic_compare_exchange_strong(&method->entry, &entry, first))
+            return first;
+        if (code_find(first)->kind == CODE_NATIVE_CALL)
+            code_free(code_find(first));
+        return entry;
     }
     if (entry != stubs.interpreter_entry || method->body->heat >= 0)
         return entry; /* Another thread got here first. */
@@ -179,7 +185,32 @@ static void sweep_retired_code(struct root_visitor *unused) {
     policy.retired_bytes = 0;
 }
 
+/* No frame runs a dead class's code, and only dead code has inlined its methods, by [group.depends]. */
+static void forget_dead_classes(void) {
+    sites_forget_dead_classes();
+    size_t kept = 0;
+    for (size_t i = 0; i < policy.retired.count; i++) {
+        struct compiled_code *code = policy.retired.items[i];
+        if (class_is_dead(code->body->method->holder))
+            code_free(code);
+        else
+            policy.retired.items[kept++] = code;
+    }
+    policy.retired.count = kept;
+}
+
+/* An entry is the method's own if it is compiled code or a native call. Stubs are shared. */
+static void release_class(struct class *class) {
+    for (int i = 0; i < class->method_count; i++) {
+        struct compiled_code *code = code_find(class->methods[i].entry);
+        if (code->kind == CODE_COMPILED || code->kind == CODE_NATIVE_CALL)
+            code_free(code);
+    }
+}
+
 void engine_initialize(void) {
+    static const struct unloading_observer observer = {forget_dead_classes, release_class};
+    classes_observe_unloading(&observer);
     engine_tables_initialize();
     stubs_generate_transitions();
     stubs_generate_barriers();

@@ -2,11 +2,14 @@
 #include "jit/template/sites.h"
 
 #include "merapi/base/arena.h"
+#include "merapi/base/lock.h"
 #include "merapi/base/text.h"
+#include "merapi/base/vector.h"
 #include "merapi/classes/calls.h"
 #include "merapi/classes/loading.h"
 #include "merapi/classes/objects.h"
 #include "merapi/classes/resolution.h"
+#include "merapi/gc/root_groups.h"
 #include "merapi/runtime/method_handles.h"
 
 enum { NOT_LINKED = 0, FIRST_VERSION_WITH_STRICT_FINALS = 53 };
@@ -21,6 +24,9 @@ struct linker {
     union site *site;
     struct class *initializing;
 };
+
+static struct lock interface_sites_lock = LOCK_INITIALIZER(LOCK_RANK_LEAF);
+static VECTOR(struct interface_site *) interface_sites;
 
 static uint32_t low_address(const void *pointer) {
     return (uint32_t)(uintptr_t)pointer;
@@ -127,8 +133,30 @@ static uint8_t link_plain_call(const struct linker *linker, enum quick_bytecode 
     return call_opcode(linker, kind);
 }
 
+void sites_forget_dead_classes(void) {
+    size_t kept = 0;
+    for (size_t i = 0; i < interface_sites.count; i++) {
+        struct interface_site *site = interface_sites.items[i];
+        if (class_is_dead(site->caller))
+            continue;
+        const struct class *receiver = (const struct class *)(uintptr_t)(uint32_t)site->cache;
+        if (receiver && class_is_dead(receiver))
+            site->cache = 0;
+        interface_sites.items[kept++] = site;
+    }
+    interface_sites.count = kept;
+}
+
+static struct interface_site *interface_site_new(const struct class *caller) {
+    struct interface_site *site = arena_allocate(caller->arena, sizeof *site);
+    site->caller = caller;
+    LOCK_SCOPE(&interface_sites_lock);
+    VECTOR_PUSH(&interface_sites, site);
+    return site;
+}
+
 static uint8_t link_interface_call(const struct linker *linker, struct class *named, struct method *method) {
-    struct interface_site *site = arena_allocate(linker->caller->arena, sizeof *site);
+    struct interface_site *site = interface_site_new(linker->caller);
     bool is_found_by_dispatch = named == method->holder && method->table_index != METHOD_NO_INDEX;
     site->method = method;
     site->required = class_is_interface(named) && !is_found_by_dispatch ? named : NULL;

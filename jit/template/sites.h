@@ -55,7 +55,11 @@ struct interface_site {
     _Atomic uint64_t cache; /* The first receiver's class, and in the upper half its method. */
     struct method *method;
     struct class *required; /* The interface that the instruction names, unless that declares the method. */
+    const struct class *caller;
 };
+
+/* Empties the caches that name dead classes, so that none keeps a class alive. The world is stopped. */
+void sites_forget_dead_classes(void);
 
 struct linked_site {
     uint8_t opcode; /* 0 if the instruction could not be linked. */

@@ -163,13 +163,20 @@ static bool apply_setting(struct option_parser *parser, const struct setting *se
     return note_absent_collector(parser, setting) || option_parser_accept_inert(parser);
 }
 
+/* The permanent generation of Java 7 became Metaspace. */
+static const char *present_name(const char *name) {
+    if (strcmp(name, "PermSize") == 0)
+        return "MetaspaceSize";
+    return strcmp(name, "MaxPermSize") == 0 ? "MaxMetaspaceSize" : name;
+}
+
 bool option_flags_apply(struct option_parser *parser, const char *text) {
     struct setting setting = {0};
     if (*text == '+' || *text == '-')
         setting.sign = *text++;
     const char *name_end = strchrnul(text, '=');
     AUTO_FREE char *name = memory_copy_substring(text, name_end - text);
-    setting.name = name;
+    setting.name = present_name(name);
     setting.value = *name_end ? name_end + 1 : NULL;
     return apply_setting(parser, &setting);
 }

@@ -31,7 +31,11 @@ static const struct symbol *array_name(const struct class *component) {
         text_printf(&name, "[%c", type_table[component->element_type].letter);
     else
         text_printf(&name, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
-    return symbol_intern(name.bytes, name.length);
+    const struct class *element = component;
+    while (element->component)
+        element = element->component;
+    return element->is_hidden ? symbol_new_private(element->arena, name.bytes, name.length)
+                              : symbol_intern(name.bytes, name.length);
 }
 
 static struct class *allocate_array_class(struct class *component) {
@@ -104,7 +108,7 @@ static struct class *publish_array_class(struct thread *self, struct class *clas
     LOCK_SCOPE(&loading_lock);
     struct class *component = class->component;
     if (component->array_class) { /* By [loading.race]. */
-        root_table_remove(class->record->group->roots, class->mirror);
+        mirror_discard(class);
     } else {
         class_enroll(self, class);
         component->array_class = class;

@@ -83,7 +83,7 @@ MAY_THROW static struct object *attach_mirrors(struct thread *self, struct objec
     const struct arena *previous = NULL;
     for (int32_t i = 0; i < depth; i++) {
         const struct class *class = trace_frame_body(frames[i])->method->holder;
-        if (class->arena != previous && (class->is_hidden || !loader_is_built_in(class->loader)))
+        if (class->arena != previous && class->ties & TIE_CLASS)
             mortal_classes_add(&mortal, class);
         previous = class->arena;
     }

@@ -1,5 +1,5 @@
-/* A loader has one constraint for each constrained name that it has not loaded. Constraints that must agree, and have
- * no class yet, form a ring; when any of them learns the class, all do and the ring is dissolved. */
+/* A loader has one constraint for each constrained name that it has not loaded. Constraints that must agree form a
+ * ring; when any of them learns the class, all do. The ring stays, since that class may be unloaded before them. */
 #include "vm/classes/constraints.h"
 
 #include <string.h>
@@ -10,6 +10,7 @@
 struct constraint {
     struct class *class;
     struct constraint *next;
+    const struct root_group *owner;
 };
 
 /* The class that the loader has by this name, or is bound to. */
@@ -24,17 +25,15 @@ static struct constraint *constraint_for(struct loader *loader, const struct sym
     if (!constraint) {
         constraint = arena_allocate(loader->group->arena, sizeof *constraint);
         constraint->next = constraint;
+        constraint->owner = &loader->group->roots;
         rcu_table_put(&loader->constraints, name, constraint);
     }
     return constraint;
 }
 
 static void bind(struct constraint *constraint, struct class *class) {
-    while (!constraint->class) {
-        struct constraint *next = constraint->next;
-        *constraint = (struct constraint){class, constraint};
-        constraint = next;
-    }
+    for (; !constraint->class; constraint = constraint->next)
+        constraint->class = class;
 }
 
 /* Walks both rings in step, so the cost is that of the shorter. */
@@ -62,13 +61,14 @@ static bool impose(const struct symbol *name, struct loader *first, struct loade
     LOCK_SCOPE(&loading_lock);
     struct class *first_class = meaning_of(first, name);
     struct class *second_class = meaning_of(second, name);
-    if (first_class && second_class)
-        return first_class == second_class;
-    if (first_class)
+    if (first_class && second_class && first_class != second_class)
+        return false;
+    if (first_class && !second_class)
         bind(constraint_for(second, name), first_class);
-    else if (second_class)
+    else if (second_class && !first_class)
         bind(constraint_for(first, name), second_class);
-    else
+    /* A class in a dictionary lives as long as that loader, so only other constraints need a ring. */
+    if (!rcu_table_get(&first->dictionary, name) && !rcu_table_get(&second->dictionary, name))
         join(constraint_for(first, name), constraint_for(second, name));
     return true;
 }
@@ -105,4 +105,16 @@ struct class *constraints_settle(struct loader *loader, struct class *class) {
         return class;
     bind(constraint, class);
     return constraint->class;
+}
+
+static void purge_constraint(void *value) {
+    struct constraint *constraint = value;
+    if (constraint->class && class_is_dead(constraint->class))
+        constraint->class = NULL;
+    while (constraint->next->owner->is_unreached)
+        constraint->next = constraint->next->next;
+}
+
+void constraints_purge(struct loader *loader) {
+    rcu_table_for_each(&loader->constraints, purge_constraint);
 }

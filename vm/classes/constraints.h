@@ -8,3 +8,5 @@ const struct symbol *constraints_impose(const struct symbol *descriptor, struct 
 /* The loader is about to record `class`. Returns the class that it is bound to by that name, which is `class` unless
  * it was bound to another already. The caller holds loading_lock. */
 struct class *constraints_settle(struct loader *loader, struct class *class);
+/* Makes a living loader's constraints forget the dead classes and loaders. The world is stopped. */
+void constraints_purge(struct loader *loader);

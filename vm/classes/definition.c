@@ -24,11 +24,13 @@
 enum {
     METADATA_PER_FILE_BYTE = 2, /* A rough measure of what a class takes in Metaspace. */
     CODE_LENGTH_OFFSET = 4,
+    TOLERATED_WASTE = 64 * KB,
 };
 
 struct derivation {
-    struct class_definition definition; /* Its bytes are in the group's arena. */
+    struct class_definition definition; /* Its bytes are in the arena. */
     struct class_group *group;
+    struct arena *arena;
     enum known_class known;
     bool is_from_image;
     struct parsed_class parsed;
@@ -45,8 +47,7 @@ static MAY_THROW bool parse(struct thread *self, struct derivation *job) {
         .allows_preview = options.enable_preview,
     };
     struct parse_error error = {0};
-    if (class_file_parse(definition->bytes, definition->length, job->group->arena, &parse_options, &job->parsed,
-                         &error))
+    if (class_file_parse(definition->bytes, definition->length, job->arena, &parse_options, &job->parsed, &error))
         return true;
     if (!known_classes[KNOWN_STRING]) /* Too early to throw. */
         exit_with_error("Could not load %s: %s", definition->name->text, text_string(&error.message));
@@ -79,7 +80,7 @@ static void start_draft(struct class *draft, struct class_record *record, const 
         .pool = parsed->pool,
         .attributes = parsed->attributes,
         .source_file = parsed->source_file,
-        .arena = job->group->arena,
+        .arena = job->arena,
         .package = package_for_class(loader, parsed->name),
         .record = record,
         .interface_count = parsed->interface_count,
@@ -93,7 +94,7 @@ static void start_draft(struct class *draft, struct class_record *record, const 
     if (job->known != KNOWN_CLASS_COUNT)
         draft->added_field_count = known_added_fields(job->known, parsed->fields + parsed->field_count);
     if (parsed->interface_count > 0)
-        draft->interfaces = arena_allocate(job->group->arena, parsed->interface_count * sizeof(struct class *));
+        draft->interfaces = arena_allocate(job->arena, parsed->interface_count * sizeof(struct class *));
 }
 
 static MAY_THROW bool load_each_super(struct thread *self, struct class *draft, const struct parsed_class *parsed) {
@@ -173,6 +174,10 @@ static void set_traits(struct class *class, enum known_class known) {
         class->kind = CLASS_REFERENCE;
     else
         class->kind = known == KNOWN_CLASS ? CLASS_MIRROR : CLASS_INSTANCE;
+    if (known == KNOWN_CLASS)
+        class->ties |= TIE_MIRROR;
+    if (known == KNOWN_CLASS_LOADER || (class->super && class->super->ties & TIE_LOADER))
+        class->ties |= TIE_LOADER;
     class->has_finalizer = needs_finalizing(class);
     class->is_cloneable = known_classes[KNOWN_CLONEABLE] && class_is_subtype(class, known_classes[KNOWN_CLONEABLE]);
 }
@@ -181,7 +186,7 @@ static void hide(struct class *class, const struct class_definition *definition)
     TEXT(name);
     const struct symbol *given = definition->name ? definition->name : class->name;
     text_printf(&name, "%s+0x%016" PRIxPTR, given->text, (uintptr_t) class);
-    class->name = symbol_intern(name.bytes, name.length);
+    class->name = symbol_new_private(class->arena, name.bytes, name.length);
     class->nest_host = definition->nest_host ? definition->nest_host : class;
 }
 
@@ -236,13 +241,14 @@ static MAY_THROW struct class *publish(struct thread *self, struct class *class,
     if (class->is_hidden) {
         LOCK_SCOPE(&loading_lock);
         class_enroll(self, class);
+        class_group_depend_on(class->record->group, class->nest_host);
     } else {
         published = loader_record(self, class->loader, class);
     }
     if (published == class)
         log_definition(class, source);
     else
-        root_table_remove(class->record->group->roots, class->mirror);
+        mirror_discard(class);
     return published;
 }
 
@@ -256,6 +262,7 @@ struct class *class_define_from_boot_path(struct thread *self, const struct symb
     struct derivation job = {
         .definition = {.loader = boot, .name = name, .bytes = file.bytes, .length = file.length},
         .group = boot->group,
+        .arena = boot->group->arena,
         .known = known_class_named(name),
         .is_from_image = !file.path,
     };
@@ -277,41 +284,61 @@ static bool comes_from_image(const struct class_definition *definition) {
            strncmp(definition->source, IMAGE_PREFIX, strlen(IMAGE_PREFIX)) == 0;
 }
 
-static MAY_THROW struct class *derive_from_copy(struct thread *self, const struct class_definition *definition,
-                                                struct class_group *group) {
-    if (!metaspace_has_room(definition->length * METADATA_PER_FILE_BYTE)) {
-        throw_out_of_memory(self, "Metaspace");
-        return NULL;
-    }
+/* Throws if the class is not the first of its name. */
+static MAY_THROW struct class *define_in(struct thread *self, const struct class_definition *definition,
+                                         struct class_group *group, struct arena *arena) {
     struct derivation job = {.definition = *definition,
                              .group = group,
+                             .arena = arena,
                              .known = KNOWN_CLASS_COUNT,
                              .is_from_image = comes_from_image(definition)};
-    job.definition.bytes = arena_copy(group->arena, definition->bytes, definition->length);
-    return derive(self, &job);
+    job.definition.bytes = arena_copy(arena, definition->bytes, definition->length);
+    struct class *class = derive(self, &job);
+    struct class *published = class ? publish(self, class, definition->source) : NULL;
+    if (!published || published == class)
+        return published;
+    throw_duplicate(self, definition->loader, published);
+    return NULL;
 }
 
-static MAY_THROW struct class *define_hidden(struct thread *self, const struct class_definition *definition) {
-    struct class_group *group = definition->is_strong ? definition->loader->group : class_group_create();
-    struct class *class = derive_from_copy(self, definition, group);
-    if (!class && !definition->is_strong)
-        class_group_destroy(group);
-    return class ? publish(self, class, definition->source) : NULL;
+/* If it fails, the group is left for the next marking to find dead. */
+static MAY_THROW struct class *define_in_own_group(struct thread *self, const struct class_definition *definition) {
+    struct class_group *group = class_group_create(true);
+    group->roots.is_pinned = true;
+    struct class *class = define_in(self, definition, group, group->arena);
+    group->roots.is_pinned = false;
+    return class;
+}
+
+/* A shared arena packs classes best, but cannot take a failed one back. So once a loader has wasted enough, each of
+ * its classes gets an arena of its own. */
+static MAY_THROW struct class *define_in_loader(struct thread *self, const struct class_definition *definition) {
+    struct loader *loader = definition->loader;
+    bool is_apart = loader->wasted_bytes > TOLERATED_WASTE;
+    struct arena *arena = is_apart ? arena_create() : loader->group->arena;
+    struct class *class = define_in(self, definition, loader->group, arena);
+    if (!class)
+        loader->wasted_bytes += definition->length + sizeof(struct class);
+    if (is_apart && class)
+        class_group_adopt_arena(loader->group, arena);
+    else if (is_apart)
+        class_arena_abandon(arena);
+    return class;
 }
 
 struct class *class_define(struct thread *self, const struct class_definition *definition) {
+    if (!heap_make_metaspace_room(self, definition->length * METADATA_PER_FILE_BYTE)) {
+        throw_out_of_memory(self, "Metaspace");
+        return NULL;
+    }
     if (definition->is_hidden)
-        return define_hidden(self, definition);
+        return definition->is_strong ? define_in_loader(self, definition) : define_in_own_group(self, definition);
     struct loader *loader = definition->loader;
     LOADER_GUARD(guard, self, loader);
-    /* Looking first keeps a repeated attempt from using up the arena. */
+    /* Looking first spares a repeated attempt the work. */
     struct class *earlier = definition->name ? rcu_table_get(&loader->dictionary, definition->name) : NULL;
-    if (!earlier) {
-        struct class *class = derive_from_copy(self, definition, loader->group);
-        earlier = class ? publish(self, class, definition->source) : NULL;
-        if (!earlier || earlier == class)
-            return earlier;
-    }
+    if (!earlier)
+        return define_in_loader(self, definition);
     throw_duplicate(self, loader, earlier);
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* Loaders, their groups of classes, and their dictionaries. */
+/* Loaders and their dictionaries. */
 #include "vm/classes/loader.h"
 
 #include <string.h>
@@ -16,52 +16,18 @@ enum { BOOT_CLASS_COUNT = 1000, BOOT_PACKAGE_COUNT = 600 }; /* Enough to start w
 
 struct lock loading_lock = LOCK_INITIALIZER(LOCK_RANK_CLASS_LOADER);
 
-static struct class_group *groups;
 static struct loader *boot;
 static _Atomic uint64_t loaded_count;
 
-static struct class_group *add_group(void) {
-    ASSERT(lock_is_held(&loading_lock), "the lock guards the list");
-    struct arena *arena = arena_create();
-    struct class_group *group = arena_allocate(arena, sizeof *group);
-    *group = (struct class_group){.arena = arena, .roots = root_table_create(arena), .next = groups};
-    groups = group;
-    return group;
-}
-
-struct class_group *class_group_create(void) {
-    LOCK_SCOPE(&loading_lock);
-    return add_group();
-}
-
-void class_group_destroy(struct class_group *group) {
-    LOCK_SCOPE(&loading_lock);
-    struct class_group **link = &groups;
-    while (*link != group)
-        link = &(*link)->next;
-    *link = group->next;
-    arena_destroy(group->arena);
-}
-
-void class_groups_for_each_class(void (*action)(struct thread *self, struct class *class), struct thread *self) {
-    LOCK_SCOPE(&loading_lock);
-    for (struct class_group *group = groups; group; group = group->next)
-        for (struct class *class = group->classes; class; class = class->record->next)
-            action(self, class);
-}
-
-/* The list stands still with the world stopped, by [thread.locks]. */
-static void visit_groups(struct root_visitor *visitor) {
-    for (struct class_group *group = groups; group; group = group->next)
-        root_table_visit(group->roots, visitor);
-}
-
 struct class *class_allocate(const struct class *draft) {
-    struct arena *arena = draft->record->group->arena;
+    struct class_group *group = draft->record->group;
+    struct arena *arena = draft->arena ? draft->arena : group->arena;
     size_t size = sizeof *draft + draft->vtable_length * sizeof(struct method *);
     struct class *class = arena_allocate_aligned(arena, size, CLASS_ALIGNMENT);
     *class = *draft;
     class->arena = arena;
+    class->root_group = &group->roots;
+    class->ties = group->roots.is_mortal ? TIE_CLASS : 0;
     class->record = arena_copy(arena, draft->record, sizeof *draft->record);
     return class;
 }
@@ -74,10 +40,6 @@ void class_enroll(struct thread *self, struct class *class) {
     mirror_set_module(self, class);
     if (class->pool)
         atomic_fetch_add_explicit(&loaded_count, 1, memory_order_relaxed);
-}
-
-struct object **class_add_root(struct class *class, struct object *object) {
-    return root_table_add(class->record->group->roots, object);
 }
 
 uint64_t classes_loaded_count(void) {
@@ -97,17 +59,18 @@ static enum loader_kind kind_of(const struct object *class_loader) {
 }
 
 static struct loader *create_loader(struct object *class_loader) {
-    struct class_group *group = add_group();
+    struct class_group *group = class_group_create(kind_of(class_loader) == LOADER_CUSTOM);
     struct loader *loader = arena_allocate(group->arena, sizeof *loader);
     loader->group = group;
-    loader->object = root_table_add(group->roots, class_loader);
+    group->owner = loader;
+    loader->object = root_group_add(&group->roots, class_loader);
     loader->kind = kind_of(class_loader);
     loader->unnamed_module.loader = loader;
     return loader;
 }
 
 void loaders_initialize(void) {
-    heap_add_strong_roots(visit_groups);
+    class_groups_initialize();
     LOCK_SCOPE(&loading_lock);
     boot = create_loader(NULL);
     rcu_table_reserve(&boot->dictionary, BOOT_CLASS_COUNT);
@@ -191,6 +154,8 @@ static struct class *try_record(struct thread *self, struct loader *loader, stru
         if (loader == boot)
             known_rows_bind(class);
         class_enroll(self, class);
+    } else {
+        class_group_depend_on(loader->group, class);
     }
     rcu_table_put(&loader->dictionary, class->name, class);
     return class;

@@ -1,20 +1,25 @@
 /* What a class loader owns, and how classes become visible.
  *   [group.unit]      A group's classes, roots and arena live and die together. No other memory is theirs, but for
  *                     the tables of the loader that owns the group.
+ *   [group.depends]   A group has a root for each class of another mortal group that its metadata names, or that its
+ *                     loader's dictionary does. Constraints, modules' lists and inline caches are weak instead.
  *   [loading.race]    No thread waits for another to load a class. Each builds its own, and the first to publish wins.
  *   [loading.whole]   A class that a dictionary or a group leads to is complete, with its mirror. */
 #pragma once
 #include "merapi/base/lock.h"
+#include "merapi/base/vector.h"
 #include "merapi/classes/loading.h"
+#include "merapi/gc/root_groups.h"
 #include "vm/classes/module.h"
 #include "vm/object/rcu_table.h"
 
 /* The classes of one loader, or one weak hidden class; each with its array classes. */
 struct class_group {
+    struct root_group roots; /* First, so that it leads to the group. */
     struct arena *arena;
-    struct root_table *roots;
-    struct class *classes; /* Newest first, linked through their records. */
-    struct class_group *next;
+    VECTOR(struct arena *) other_arenas; /* Of one class each. */
+    struct class *classes;               /* Newest first, linked through their records. */
+    struct loader *owner;                /* NULL for a hidden class's. */
 };
 
 enum loader_kind { LOADER_BOOT, LOADER_PLATFORM, LOADER_APPLICATION, LOADER_CUSTOM };
@@ -29,6 +34,8 @@ struct loader {
     struct package *package_list;
     struct module *module_list; /* The named ones. */
     struct module unnamed_module;
+    struct module_link *spare_links; /* That led to unloaded modules. */
+    _Atomic size_t wasted_bytes;     /* Of the class files whose definitions failed. */
 };
 
 /* Unused bytes between instance fields, which subclasses may fill. */
@@ -54,11 +61,14 @@ extern struct lock loading_lock;
 
 void loaders_initialize(void);
 
-struct class_group *class_group_create(void);
-void class_group_destroy(struct class_group *group); /* Of a group that never had a class. */
+void class_groups_initialize(void);
+struct class_group *class_group_create(bool is_mortal);
+void class_group_depend_on(struct class_group *group, const struct class *class);
+void class_group_adopt_arena(struct class_group *group, struct arena *arena);
+void class_arena_abandon(struct arena *arena); /* Of a class that was never published. */
 void class_groups_for_each_class(void (*action)(struct thread *self, struct class *class), struct thread *self);
 
-/* Allocates a class like `draft`, whose record names its group. */
+/* Allocates a class like `draft`, whose record names its group, in the draft's arena or else the group's. */
 struct class *class_allocate(const struct class *draft);
 /* Adds a finished class to its group. The caller holds loading_lock. */
 void class_enroll(struct thread *self, struct class *class);

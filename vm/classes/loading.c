@@ -48,6 +48,7 @@ static MAY_THROW struct class *call_load_class(struct thread *self, struct loade
 }
 
 static MAY_THROW struct class *ask_loader(struct thread *self, struct loader *loader, const struct symbol *name) {
+    heap_watch_metaspace(self); /* A loader that never defines a class has an arena too. */
     LOADER_GUARD(guard, self, loader);
     struct class *class = rcu_table_get(&loader->dictionary, name);
     if (class)

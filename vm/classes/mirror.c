@@ -56,6 +56,11 @@ bool mirror_create(struct thread *self, struct class *class, struct handle prote
     return true;
 }
 
+void mirror_discard(struct class *class) {
+    KNOWN_VALUE(_Atomic uint32_t, class_mirror(class), CLASS_VM_CLASS) = 0;
+    __atomic_store_n(class->mirror, NULL, __ATOMIC_RELAXED);
+}
+
 void mirror_set_module(struct thread *self, struct class *class) {
     struct object *module = module_object(class_module(class));
     if (module)

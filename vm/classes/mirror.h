@@ -6,6 +6,7 @@
 MAY_THROW bool mirror_create(struct thread *self, struct class *class, struct handle protection_domain,
                              struct handle class_data);
 /* Stores the class's Module, as far as that and the mirror exist yet. */
+void mirror_discard(struct class *class); /* Of a class that was not published. */
 void mirror_set_module(struct thread *self, struct class *class);
 /* Gives the static fields that have a ConstantValue their values. */
 MAY_THROW bool mirror_set_constants(struct thread *self, struct class *class);

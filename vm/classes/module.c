@@ -143,7 +143,7 @@ static struct clash try_install(struct module *module, const struct module_defin
     if (clash.has_same_name || clash.package)
         return clash;
     struct loader *loader = module->loader;
-    struct object **root = root_table_add(loader->group->roots, handle_get(definition->object));
+    struct object **root = root_group_add(&loader->group->roots, handle_get(definition->object));
     module->version = definition->version;
     module->location = definition->location;
     module->is_open = definition->is_open;
@@ -200,7 +200,7 @@ bool module_define(struct thread *self, const struct module_definition *definiti
 
 void module_set_boot_unnamed(struct thread *self, struct object *module) {
     struct loader *boot = boot_loader();
-    boot->unnamed_module.object = root_table_add(boot->group->roots, module);
+    boot->unnamed_module.object = root_group_add(&boot->group->roots, module);
     class_groups_for_each_class(mirror_set_module, self);
 }
 
@@ -214,8 +214,37 @@ static void list_add(_Atomic(struct module_link *) *list, const struct module *o
     LOCK_SCOPE(&modules_lock);
     if (list_contains(*list, module))
         return;
-    struct module_link link = {module, *list};
-    *list = arena_copy(owner->loader->group->arena, &link, sizeof link);
+    struct loader *loader = owner->loader;
+    struct module_link *link = loader->spare_links;
+    if (link)
+        loader->spare_links = link->next;
+    else
+        link = arena_allocate(loader->group->arena, sizeof *link);
+    *link = (struct module_link){module, *list};
+    *list = link;
+}
+
+static void list_purge(_Atomic(struct module_link *) *list, struct loader *owner) {
+    struct module_link *first = *list;
+    if (!first)
+        return;
+    for (struct module_link **place = &first, *link; (link = *place);) {
+        if (link->module->loader->group->roots.is_unreached) {
+            *place = link->next;
+            link->next = owner->spare_links;
+            owner->spare_links = link;
+        } else {
+            place = &link->next;
+        }
+    }
+    *list = first;
+}
+
+void modules_purge(struct loader *loader) {
+    for (struct module *module = loader->module_list; module; module = module->next)
+        list_purge(&module->reads, loader);
+    for (struct package *package = loader->package_list; package; package = package->next)
+        list_purge(&package->exported_to, loader);
 }
 
 void module_add_reads(struct module *module, const struct module *other) {

@@ -1,5 +1,5 @@
 /* Modules and run-time packages: as much of them as access checks and the boot loader need. Each lies in the arena of
- * its loader. Lists only grow, at the head, so they are read without a lock. */
+ * its loader. Between pauses, lists only grow, at the head, so they are read without a lock. */
 #pragma once
 #include "merapi/classes/modules.h"
 #include "merapi/threads/thread.h"
@@ -58,6 +58,7 @@ struct module_definition {
 MAY_THROW bool module_define(struct thread *self, const struct module_definition *definition);
 void module_set_boot_unnamed(struct thread *self, struct object *module);
 
+void modules_purge(struct loader *loader); /* Drops its reads of dead modules, and its exports to them. */
 void module_add_reads(struct module *module, const struct module *other);
 void package_add_export(struct package *package, const struct module *to);
 bool module_reads(const struct module *module, const struct module *other);

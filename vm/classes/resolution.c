@@ -150,7 +150,7 @@ static bool publish(_Atomic uint32_t *word, uint32_t outcome) {
 static void publish_root(struct class *holder, _Atomic uint32_t *word, struct object *object, uint32_t mark) {
     struct object **root = class_add_root(holder, object);
     if (!publish(word, (uint32_t)(uintptr_t)root | mark))
-        root_table_remove(holder->record->group->roots, root);
+        *root = NULL;
 }
 
 void resolution_record_failure(struct thread *self, struct class *holder, _Atomic uint32_t *word) {

@@ -1,5 +1,5 @@
 /* Interned strings. Lookups take no lock. The table holds its strings weakly, in blocks that a collector scans in
- * address order, since it does so in every pause.
+ * address order. A young pause looks only at the recent entries.
  *   [strings.quiet]  No thread reaches a safepoint inside the table, and it grows on the thread that fills it. So
  *                    with the world stopped nobody is reading, and an entry can be used again at once. */
 #include <string.h>
@@ -25,6 +25,7 @@ static struct cds_lfht *table;
 static struct lock table_lock = LOCK_INITIALIZER(LOCK_RANK_STRING_TABLE);
 static VECTOR(struct entry *) blocks;
 static VECTOR(struct entry *) free_entries;
+static VECTOR(struct entry *) recent_entries; /* All whose strings may not be settled. */
 static size_t bucket_count = FIRST_BUCKET_COUNT;
 
 /* String.hashCode, which the string may already know, is weak in the low bits that choose the bucket. */
@@ -96,10 +97,12 @@ static struct object *add(unsigned long hash, struct object *string) {
     urcu_memb_read_lock();
     struct entry *winner = (struct entry *)cds_lfht_add_unique(table, hash, matches_string, string, &entry->node);
     urcu_memb_read_unlock();
-    if (winner == entry)
+    if (winner == entry) {
         free_entries.count--;
-    else
+        VECTOR_PUSH(&recent_entries, entry);
+    } else {
         entry->string = NULL;
+    }
     return heap_keep_alive(winner->string);
 }
 
@@ -119,18 +122,45 @@ struct object *string_from_symbol(struct thread *self, const struct symbol *symb
 }
 
 /* By [strings.quiet] it needs no lock, and the collector's worker need not be known to liburcu. */
-static void visit_entries(struct root_visitor *visitor) {
+static void visit_entry(struct entry *entry, struct root_visitor *visitor) {
+    visitor->visit(visitor, &entry->string);
+    if (entry->string)
+        return;
+    cds_lfht_del(table, &entry->node);
+    VECTOR_PUSH(&free_entries, entry);
+}
+
+static void list_if_unsettled(struct entry *entry, struct root_visitor *unused UNUSED) {
+    if (!heap_is_settled(entry->string))
+        VECTOR_PUSH(&recent_entries, entry);
+}
+
+static void for_each_entry(void (*action)(struct entry *, struct root_visitor *), struct root_visitor *visitor) {
     for (size_t i = 0; i < blocks.count; i++) {
         for (struct entry *entry = blocks.items[i]; entry < blocks.items[i] + BLOCK_ENTRIES; entry++) {
-            if (!entry->string)
-                continue;
-            visitor->visit(visitor, &entry->string);
             if (entry->string)
-                continue;
-            cds_lfht_del(table, &entry->node);
-            VECTOR_PUSH(&free_entries, entry);
+                action(entry, visitor);
         }
     }
+}
+
+static void visit_entries(struct root_visitor *visitor) {
+    bool is_young_pause = heap_root_scope >= ROOTS_RECENT;
+    if (heap_root_scope == ROOTS_RENEWED) {
+        recent_entries.count = 0;
+        for_each_entry(list_if_unsettled, NULL);
+    }
+    if (!is_young_pause)
+        for_each_entry(visit_entry, visitor);
+    size_t kept = 0;
+    for (size_t i = 0; i < recent_entries.count; i++) {
+        struct entry *entry = recent_entries.items[i];
+        if (is_young_pause)
+            visit_entry(entry, visitor);
+        if (entry->string && !(is_young_pause && heap_is_settled(entry->string)))
+            recent_entries.items[kept++] = entry;
+    }
+    recent_entries.count = kept;
 }
 
 void string_table_initialize(void) {

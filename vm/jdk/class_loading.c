@@ -37,6 +37,7 @@ EXPORTED jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name) {
     VM_ENTRY(env);
     if (!name)
         return NULL;
+    heap_watch_metaspace(self); /* A loader that never defines a class has an arena too. */
     TEXT(text);
     string_append_internal_name(&text, jni_object(name));
     const struct symbol *symbol = symbol_find(text_string(&text), text.length);
@@ -96,9 +97,8 @@ EXPORTED jclass JVM_LookupDefineClass(JNIEnv *env, jclass lookup, const char *na
         definition.source = text_string(&host_name);
     }
     struct class *class = define(self, &definition, name, bytes, length);
-    if (!class || !(initialize ? class_initialize(self, class) : class_link(self, class)))
-        return NULL;
-    return jni_local_class(self, class);
+    jclass mirror = jni_local_class(self, class); /* Before anything can collect, since it alone holds the class. */
+    return class && (initialize ? class_initialize(self, class) : class_link(self, class)) ? mirror : NULL;
 }
 
 EXPORTED jstring JVM_GetSystemPackage(JNIEnv *env, jstring name) {

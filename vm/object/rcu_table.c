@@ -45,3 +45,16 @@ void rcu_table_add(struct rcu_table *table, uint32_t key, const void *value) {
     rcu_table_reserve(table, ++table->count);
     place(atomic_load_explicit(&table->slots, memory_order_relaxed), (uint64_t)key << 32 | (uintptr_t)value);
 }
+
+void rcu_table_for_each(const struct rcu_table *table, void (*action)(void *value)) {
+    const struct rcu_slots *slots = table->slots;
+    for (size_t i = 0; slots && i <= slots->mask; i++) {
+        if (slots->words[i] != 0)
+            action((void *)(uintptr_t)(uint32_t)slots->words[i]);
+    }
+}
+
+void rcu_table_free(struct rcu_table *table) {
+    memory_free(table->slots);
+    *table = (struct rcu_table){0};
+}

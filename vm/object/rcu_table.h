@@ -48,6 +48,10 @@ static inline void *rcu_table_find(const struct rcu_table *table, uint32_t key, 
 void rcu_table_add(struct rcu_table *table, uint32_t key, const void *value);
 void rcu_table_reserve(struct rcu_table *table, uint32_t count); /* Makes room for that many values in all. */
 
+/* These two are for when no thread can be adding, nor reading a table that is freed. */
+void rcu_table_for_each(const struct rcu_table *table, void (*action)(void *value));
+void rcu_table_free(struct rcu_table *table);
+
 /* For tables whose keys are metadata too, such as symbols. */
 static inline void *rcu_table_get(const struct rcu_table *table, const void *key) {
     return rcu_table_find(table, (uint32_t)(uintptr_t)key, NULL, NULL);

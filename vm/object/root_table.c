@@ -8,7 +8,7 @@ enum { FIRST_CHUNK_SLOTS = 4, LARGEST_CHUNK_SLOTS = 8192, FREE_TAG = 1 };
 
 struct root_chunk {
     struct root_chunk *older;
-    uint32_t count;
+    _Atomic uint32_t count;
     uint32_t capacity;
     struct object *slots[];
 };
@@ -16,7 +16,7 @@ struct root_chunk {
 struct root_table {
     struct lock lock;
     struct arena *arena;
-    struct root_chunk *newest;
+    _Atomic(struct root_chunk *) newest;
     struct object **first_free;
 };
 
@@ -49,7 +49,7 @@ struct object **root_table_add(struct root_table *table, struct object *object) 
             add_chunk(table);
         slot = &table->newest->slots[table->newest->count++];
     }
-    *slot = object;
+    __atomic_store_n(slot, object, __ATOMIC_RELEASE);
     return slot;
 }
 
@@ -74,6 +74,15 @@ void root_table_visit(struct root_table *table, struct root_visitor *visitor) {
         for (uint32_t i = 0; i < chunk->count; i++) {
             if (!is_free(&chunk->slots[i]))
                 root_visit(visitor, &chunk->slots[i]);
+        }
+    }
+}
+
+void root_table_visit_copies(struct root_table *table, struct root_visitor *visitor) {
+    for (struct root_chunk *chunk = table->newest; chunk; chunk = chunk->older) {
+        for (uint32_t i = 0; i < chunk->count; i++) {
+            struct object *copy = __atomic_load_n(&chunk->slots[i], __ATOMIC_ACQUIRE);
+            root_visit(visitor, &copy);
         }
     }
 }

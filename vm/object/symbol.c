@@ -76,15 +76,24 @@ static struct symbol *allocate(size_t length) {
     return symbol;
 }
 
+static const struct symbol *spell(struct symbol *symbol, const struct spelling *spelling) {
+    symbol->hash = spelling->hash;
+    symbol->length = (uint32_t)spelling->length;
+    memcpy(symbol->text, spelling->bytes, spelling->length);
+    return symbol;
+}
+
+const struct symbol *symbol_new_private(struct arena *owner, const char *bytes, size_t length) {
+    return spell(arena_allocate(owner, sizeof(struct symbol) + length + 1),
+                 &(struct spelling){bytes, length, hash_bytes(bytes, length)});
+}
+
 static const struct symbol *insert(const struct spelling *spelling) {
     LOCK_SCOPE(&table_lock);
     const struct symbol *rival = find(spelling);
     if (rival)
         return rival;
-    struct symbol *symbol = allocate(spelling->length);
-    symbol->hash = spelling->hash;
-    symbol->length = (uint32_t)spelling->length;
-    memcpy(symbol->text, spelling->bytes, spelling->length);
+    const struct symbol *symbol = spell(allocate(spelling->length), spelling);
     rcu_table_add(&table, symbol->hash, symbol);
     return symbol;
 }

@@ -99,6 +99,18 @@ static enum blocker_kind blocker_kind_of(uint32_t status) {
     return status == STATUS_BLOCKED ? BLOCKER_LOCK : BLOCKER_WAIT;
 }
 
+/* The target may leave its frames while the trace still names their bodies. */
+static void hold_classes(struct thread *self, const struct stack_trace *trace) {
+    const struct root_group *previous = NULL;
+    for (size_t i = 0; i < trace->frames.count; i++) {
+        const struct class *class = trace_frame_body(trace->frames.items[i])->method->holder;
+        if (class->ties & TIE_CLASS && class->root_group != previous) {
+            handle_new(self, class_mirror(class));
+            previous = class->root_group;
+        }
+    }
+}
+
 void thread_snapshot_take(struct thread *self, struct thread_snapshot *snapshot, struct thread *target,
                           int32_t max_depth, bool with_monitors) {
     snapshot->thread = handle_new(self, target->carrier_thread);
@@ -108,6 +120,7 @@ void thread_snapshot_take(struct thread *self, struct thread_snapshot *snapshot,
     snapshot->blocker_kind = blocker_kind_of(snapshot->status);
     thread_read_delays(target, &snapshot->blocked, &snapshot->waited);
     stack_trace_capture(&snapshot->trace, target, max_depth);
+    hold_classes(self, &snapshot->trace);
     if (with_monitors)
         find_monitors(self, snapshot, target);
 }

@@ -74,7 +74,7 @@ static jlong get_long_attribute(JNIEnv *env, jobject collector, enum long_attrib
     case CLASSES_LOADED:
         return (jlong)classes_loaded_count();
     case CLASSES_UNLOADED:
-        return 0; /* No collector unloads classes. */
+        return (jlong)classes_unloaded_count();
     case THREADS_STARTED:
         return java_threads_counts().started;
     case THREADS_LIVE:

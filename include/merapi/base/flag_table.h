@@ -91,6 +91,10 @@
     X(INT, g1_periodic_gc_interval, "G1PeriodicGCInterval", 0, 0, INT32_MAX, \
       "Milliseconds without a pause before a cycle starts; 0 is never") \
     /* Other memory */ \
+    X(SIZE, metaspace_size, "MetaspaceSize", 21 * MB, 0, SIZE_MAX, "Class metadata that first causes a collection") \
+    X(BOOL, class_unloading, "ClassUnloading", true, false, true, "Unload the classes that nothing uses") \
+    X(BOOL, class_unloading_with_concurrent_mark, "ClassUnloadingWithConcurrentMark", true, false, true, "Unload classes in concurrent cycles too") \
+    X(BOOL, cms_class_unloading_enabled, "CMSClassUnloadingEnabled", true, false, true, "The same, for CMS alone") \
     X(SIZE, max_metaspace_size, "MaxMetaspaceSize", SIZE_MAX, 0, SIZE_MAX, "Limit on class metadata") \
     X(SIZE, max_direct_memory_size, "MaxDirectMemorySize", 0, 0, INT64_MAX, \
       "Limit on direct buffers; the largest heap when not given") \

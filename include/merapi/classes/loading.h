@@ -34,6 +34,7 @@ struct class_definition {
     bool is_strong;
     bool obeys_vm_annotations; /* Even though its loader is not privileged. */
 };
+/* Nothing holds a weak hidden class, so the caller needs a handle to its mirror before the next safepoint. */
 MAY_THROW struct class *class_define(struct thread *self, const struct class_definition *definition);
 
 MAY_THROW bool class_link(struct thread *self, struct class *class);
@@ -41,3 +42,12 @@ MAY_THROW bool class_link(struct thread *self, struct class *class);
 MAY_THROW bool class_initialize(struct thread *self, struct class *class);
 
 uint64_t classes_loaded_count(void);
+uint64_t classes_unloaded_count(void);
+
+/* For the execution engine. The first runs with the world stopped, and may ask class_is_dead. The second runs later,
+ * on any thread, when the class's supertypes may be gone already. */
+struct unloading_observer {
+    void (*forget_dead_classes)(void);
+    void (*release_class)(struct class *class);
+};
+void classes_observe_unloading(const struct unloading_observer *observer);

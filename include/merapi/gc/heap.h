@@ -74,6 +74,16 @@ MAY_COLLECT void heap_collect_explicitly(struct thread *self); /* System.gc(). *
 /* Roots that the collector cannot see by itself. It knows of threads and monitors. Providers run on any worker. */
 void heap_add_strong_roots(void (*visit)(struct root_visitor *visitor));
 void heap_add_weak_roots(void (*visit)(struct root_visitor *visitor));
+/* Which roots a provider is asked for. An object is settled if young pauses neither move nor free it, so a provider
+ * with many roots lists those that are new or unsettled, and shows young pauses no others. */
+enum root_scope {
+    ROOTS_ALL,
+    ROOTS_FOR_MARKING, /* All but those of classes that could be unloaded. */
+    ROOTS_RECENT,
+    ROOTS_RENEWED, /* As ROOTS_RECENT, but old regions have been chosen for evacuation: the list must be made anew. */
+};
+extern enum root_scope heap_root_scope;
+bool heap_is_settled(const struct object *object);
 /* The VM's own long-lived roots, and JNI's global references; and those that do not keep an object alive. */
 extern struct root_table *heap_global_roots;
 extern struct root_table *heap_weak_roots;

@@ -9,6 +9,7 @@ struct body;
 struct class_record;
 struct loader;
 struct package;
+struct root_group;
 struct thread;
 
 enum access_flag {
@@ -125,6 +126,13 @@ enum __attribute__((packed)) class_state {
     CLASS_INITIALIZED,
 };
 
+/* What an instance keeps alive, apart from the objects in its fields. */
+enum class_tie {
+    TIE_CLASS = 1 << 0,  /* Its own class, which could be unloaded. */
+    TIE_MIRROR = 1 << 1, /* The class that it stands for. */
+    TIE_LOADER = 1 << 2, /* The classes that it has loaded. */
+};
+
 /* Adjacent reference fields. */
 struct reference_run {
     uint32_t offset;
@@ -150,9 +158,11 @@ struct class {
     bool is_hidden;
     bool is_cloneable;
     uint32_t reference_run_count;
+    uint8_t ties;
     /* All reference fields, inherited ones too, by rising offset. A CLASS_REFERENCE leaves out the referent. */
     const struct reference_run *reference_runs;
     struct object **mirror; /* A root that holds the java.lang.Class. */
+    struct root_group *root_group;
     struct loader *loader;
     struct class *component; /* Of an array, primitive or not. */
 

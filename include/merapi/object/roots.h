@@ -31,3 +31,5 @@ struct object **root_table_add(struct root_table *table, struct object *object);
 void root_table_remove(struct root_table *table, struct object **slot);
 bool root_table_contains(struct root_table *table, struct object **slot);
 void root_table_visit(struct root_table *table, struct root_visitor *visitor); /* With the world stopped. */
+/* Shows a copy of each root, so other threads may add to the table meanwhile. None may remove. */
+void root_table_visit_copies(struct root_table *table, struct root_visitor *visitor);

@@ -12,10 +12,10 @@ struct symbol {
 };
 
 #define FOR_EACH_KNOWN_SYMBOL(X) /* name, text */ \
-    X(INIT, "<init>") \
-    X(CLINIT, "<clinit>") \
-    X(FILL_IN_STACK_TRACE, "fillInStackTrace") \
-    X(VOID_DESCRIPTOR, "()V") \
+    X(INIT, "<init>")                             \
+    X(CLINIT, "<clinit>")                         \
+    X(FILL_IN_STACK_TRACE, "fillInStackTrace")    \
+    X(VOID_DESCRIPTOR, "()V")                     \
     X(FINALIZE, "finalize")
 
 #define AS_KNOWN_SYMBOL(name, text) SYMBOL_##name,
@@ -27,4 +27,8 @@ void symbol_table_initialize(void);
 const struct symbol *symbol_intern(const char *bytes, size_t length);
 const struct symbol *symbol_from_text(const char *text);
 const struct symbol *symbol_find(const char *bytes, size_t length); /* NULL if it was never interned. */
+/* A name that nothing looks up, such as a hidden class's. It dies with the arena, and is exempt from [symbol.unique].
+ */
+struct arena;
+const struct symbol *symbol_new_private(struct arena *owner, const char *bytes, size_t length);
 bool symbol_is(const struct symbol *symbol, const char *text);
