@@ -117,8 +117,7 @@ static void end_cycle(void) {
     double helped = (double)cycle.assist_nanos / (double)MAX(cycle.work_nanos, 1);
     size_t growth = (size_t)((double)growth_so_far() * (1 + helped));
     cycle.expected_growth = MAX(growth, cycle.expected_growth - cycle.expected_growth / 4);
-    if (collector->cycle->after_reclaiming)
-        collector->cycle->after_reclaiming();
+    collector->cycle->after_reclaiming();
     log_duration(phase_tags(), collector->cycle->reclaim_name, cycle.phase_start_nanos);
     log_info(LOG_GC_ERGO,
              "GC(%" PRIu64 ") The cycle took %.1fms of work, %.0f%% of it from allocating threads; the old "

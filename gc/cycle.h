@@ -13,7 +13,7 @@ struct cycle_operations {
     /* In the remark pause, once marking has ended. Returns the number of pieces. */
     size_t (*after_marking)(void);
     void (*reclaim)(size_t piece);  /* Short, on any thread, and reaching no safepoint. */
-    void (*after_reclaiming)(void); /* Optional. */
+    void (*after_reclaiming)(void);
     /* Optional: what else the first background thread does. False if there was nothing. */
     MAY_COLLECT bool (*tend)(struct thread *self);
     /* How full the old generation may get before the cycle must be over. */

@@ -157,6 +157,11 @@ static size_t after_marking(void) {
     return count;
 }
 
+static void log_fragmentation(void) {
+    log_info(LOG_GC_ERGO, "After the sweep, %zuK of old regions have %zuK in holes, %zuK of that in holes under %d bytes",
+             regions_occupied(REGION_OLD) / KB, holes_bytes() / KB, holes_crumb_bytes() / KB, SMALLEST_ROOMY_HOLE);
+}
+
 static void initialize(void) {
     old_generation_initialize();
     pacing_plan_pause(1);
@@ -169,6 +174,7 @@ static const struct cycle_operations cms_cycle = {
     .before_remark = before_remark,
     .after_marking = after_marking,
     .reclaim = sweep_piece,
+    .after_reclaiming = log_fragmentation,
     .old_limit = old_limit,
 };
 
