@@ -99,7 +99,8 @@ static void apply(void) {
     struct generation_sizes sizes = divide(young_size, old_limit);
     if (sizes.eden > largest_eden)
         sizes = divide(largest_eden / bounds.survivor_ratio * (bounds.survivor_ratio + 2), old_limit);
-    size_t reserve = MIN(MAX(history.copied + history.copied / 4, sizes.survivor), heap_room() / 2);
+    size_t copied = less_or_zero(history.copied + history.copied / 4, old_hole_bytes() / 2); /* Not all will fit. */
+    size_t reserve = MIN(MAX(copied, sizes.survivor), heap_room() / 2);
     eden_space.limit = MIN(sizes.eden, MAX(align_down(heap_room() - reserve, heap.region_size), heap.region_size));
     eden_space.spare_to_leave = MIN(history.copied, reserve);
     survivor_space.limit = sizes.survivor;

@@ -171,8 +171,9 @@ static void count_collection(enum pause_kind kind, const char *cause, const stru
     }
     if (!keeps_reports)
         return;
-    /* Monitoring libraries know concurrent work by this cause. */
-    VECTOR_PUSH(&reports, (struct collection_report){kind, pauses[kind].count, cause ? cause : "No GC", *record});
+    if (!cause) /* Monitoring libraries know concurrent work by "No GC". */
+        cause = kind == PAUSE_YOUNG ? "CMS Initial Mark" : "No GC";
+    VECTOR_PUSH(&reports, (struct collection_report){kind, pauses[kind].count, cause, *record});
     event_signal(&statistics_report_event);
 }
 

@@ -7,6 +7,7 @@
 #include "gc/cms/old_generation.h"
 #include "gc/cms/sweep.h"
 #include "gc/compaction.h"
+#include "gc/large_space.h"
 #include "gc/pacing.h"
 #include "gc/pause.h"
 #include "gc/workers.h"
@@ -108,8 +109,10 @@ static bool is_fragmented(void) {
 
 /* Old regions with holes that nothing fits have crowded Eden out, and only moving objects can give it room again. */
 static bool is_cramped(void) {
-    return flags.use_cms_compact_at_full_collection && !cycle_is_active() && is_fragmented() &&
-           heap_room() < MAX(heap.maximum / CRAMPED_PARTS, 2 * heap.region_size);
+    size_t room =
+        heap_room() + regions_occupied(REGION_EDEN) + regions_occupied(REGION_SURVIVOR) + large_space.young_bytes;
+    return flags.use_cms_compact_at_full_collection && !cycle_is_active() &&
+           room < MAX(heap.maximum / CRAMPED_PARTS, 2 * heap.region_size) && is_fragmented();
 }
 
 /* Returns the cause for the log. */
@@ -133,7 +136,7 @@ static const char *explain_fallback(bool was_in_cycle) {
 static enum effort collect(enum effort effort, const char *cause) {
     bool was_in_cycle = cycle_is_active();
     bool is_fallback = effort == EFFORT_ROUTINE || strcmp(cause, ALLOCATION_FAILURE) == 0;
-    if (effort == EFFORT_ROUTINE && collect_young(cause, cycle_is_due()) && !is_cramped())
+    if (effort == EFFORT_ROUTINE && !is_cramped() && collect_young(cause, cycle_is_due()))
         return EFFORT_ROUTINE;
     if (effort == EFFORT_ROUTINE || (is_fallback && was_in_cycle))
         cause = explain_fallback(was_in_cycle && cycle_is_active());
@@ -158,7 +161,8 @@ static size_t after_marking(void) {
 }
 
 static void log_fragmentation(void) {
-    log_info(LOG_GC_ERGO, "After the sweep, %zuK of old regions have %zuK in holes, %zuK of that in holes under %d bytes",
+    log_info(LOG_GC_ERGO,
+             "After the sweep, %zuK of old regions have %zuK in holes, %zuK of that in holes under %d bytes",
              regions_occupied(REGION_OLD) / KB, holes_bytes() / KB, holes_crumb_bytes() / KB, SMALLEST_ROOMY_HOLE);
 }
 

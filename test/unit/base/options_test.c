@@ -101,12 +101,18 @@ TEST(a_near_miss_gets_the_right_spelling_or_form) {
 }
 
 TEST(exactly_one_collector_of_those_there_are_runs) {
-    assert_refused("-XX:+UseG1GC", "-XX:+UseG1GC. Its collectors are -XX:+UseParallelGC (the default) and -XX:+UseSer");
+    assert_refused("-XX:+UseZGC", "-XX:+UseZGC. Its collectors are -XX:+UseG1GC (the default), -XX:+UseConcMarkSweep");
     assert_refused("-XX:+IgnoreUnrecognizedVMOptions -XX:+UseZGC", "-XX:+UseZGC");
     assert_refused("-XX:+UseSerialGC -XX:+UseParallelGC", "Choose one collector");
-    assert_refused("-XX:-UseSerialGC -XX:-UseParallelGC", "Every collector is turned off");
-    parse_silently("-XX:-UseParallelGC");
+    assert_refused("-XX:+UseConcMarkSweepGC -XX:+UseG1GC", "Choose one collector");
+    assert_refused("-XX:+UseParNewGC -XX:+UseParallelGC", "-XX:+UseParNewGC goes alone, or with");
+    assert_refused("-XX:-UseG1GC -XX:-UseSerialGC -XX:-UseParallelGC", "Every collector is turned off");
+    parse_silently("-XX:-UseG1GC");
     assert_true(flags.use_serial_gc);
+    parse_silently("-XX:+UseConcMarkSweepGC");
+    assert_true(flags.use_par_new_gc);
+    parse_silently("-XX:+UseParNewGC");
+    assert_false(flags.use_g1_gc);
 }
 
 TEST(options_without_effect_share_one_line) {

@@ -135,16 +135,17 @@ TEST(the_last_resort_compacts_whatever_the_flags_say) {
 
 /* The world stays stopped from the cycle's start, so no background thread can end it in time. */
 TEST(a_full_heap_during_a_cycle_is_a_concurrent_mode_failure_that_loses_nothing) {
+    size_t size = array_size(byte_array_class, SMALL_LENGTH);
     drop_every_other();
     capture_begin();
     safepoint_begin(self, "Test");
     collector->start_cycle("Allocation Failure");
-    struct block block;
-    do {
-        block = collector->allocate_old(heap.region_size, heap.region_size);
-    } while (block.top);
+    struct object *young = (struct object *)space_allocate(&eden_space, size, size).top;
+    memcpy(young, kept(1), size);
+    array_store(self, handle_get(table), 1, young);
+    while (collector->allocate_old(size, size).top)
+        continue;
     collector->collect(EFFORT_ROUTINE, "Allocation Failure");
-    collector->collect(EFFORT_FULL, "Allocation Failure");
     safepoint_end(self);
     const char *log = capture_end();
     assert_matches(log, "Pause Initial Mark [0-9]+M.*Concurrent Mark Abort.*Pause Full \\(Concurrent Mode Failure\\)");
