@@ -19,6 +19,7 @@ struct grant {
 };
 
 static _Atomic uint64_t stress_allocations;
+static _Thread_local bool has_met_overhead_limit; /* In the last collection that this thread asked for. */
 
 static bool is_pretenured(size_t size) {
     return flags.pretenure_size_threshold > 0 && size >= flags.pretenure_size_threshold;
@@ -88,7 +89,8 @@ static struct grant try_allocate(struct thread *self, size_t size, bool has_coll
 static struct grant collect_and_allocate(struct thread *self, size_t size) {
     for (enum effort effort = EFFORT_ROUTINE; effort <= EFFORT_LAST_RESORT; effort++) {
         effort = collector->collect(effort, ALLOCATION_FAILURE);
-        if (effort != EFFORT_ROUTINE && sizing_is_thrashing())
+        has_met_overhead_limit = effort != EFFORT_ROUTINE && sizing_is_thrashing();
+        if (has_met_overhead_limit)
             continue;
         struct grant grant = try_allocate(self, size, true);
         if (grant.start)
@@ -141,6 +143,11 @@ struct object *heap_allocate(struct thread *self, size_t size) {
             return NULL;
     }
     return memset(grant.start, 0, grant.dirty_size);
+}
+
+/* The limit guards every collector, but HotSpot names it only under Parallel, and programs match on the message. */
+const char *heap_failure_message(void) {
+    return has_met_overhead_limit && flags.use_parallel_gc ? HEAP_OVERHEAD_MESSAGE : HEAP_FULL_MESSAGE;
 }
 
 void heap_collect_explicitly(struct thread *self) {

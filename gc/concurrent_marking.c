@@ -144,8 +144,8 @@ static bool is_marked(struct object *object) {
     return !object || marker_has_marked(&marker, object);
 }
 
-static void keep_referent(reference *slot) {
-    struct marker marker = marker_for(workers_leader());
+static void keep_referent(struct worker *worker, reference *slot) {
+    struct marker marker = marker_for(worker);
     marker_mark_slots(&marker, slot, slot + 1);
 }
 

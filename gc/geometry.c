@@ -11,7 +11,7 @@
 #define HIGHEST_END (1728 * MB)
 #else
 #define LOWEST_BASE (2 * GB)
-#define HIGHEST_END (128 * GB)
+#define HIGHEST_END (256 * GB)
 #endif
 #define BASE_STEP (256 * MB)
 #define LARGEST_HEAP (128 * GB)

@@ -5,6 +5,7 @@
  * between the stack and the scan, which gives a prefetch the time to arrive. */
 #pragma once
 #include "gc/large_space.h"
+#include "gc/mark_buffer.h"
 #include "gc/marking.h"
 #include "gc/references.h"
 #include "gc/regions.h"
@@ -16,6 +17,7 @@ struct marker {
     struct root_visitor root_visitor; /* First, so that it leads to the marker. */
     struct worker *worker;
     struct marks marks;
+    struct mark_buffer *buffer; /* In a full collection, while its worker is not alone. */
     bool is_concurrent;
     /* Concurrent only: the bytes scanned in all, and those of one region that it has not been told of yet. */
     size_t scanned_bytes;
@@ -32,10 +34,12 @@ static ALWAYS_INLINE bool marker_has_marked(const struct marker *marker, struct 
 }
 
 static ALWAYS_INLINE bool marker_claim(const struct marker *marker, struct object *object) {
-    if (!marker->is_concurrent)
-        return UNLIKELY((char *)object >= heap.frontier)
-                   ? large_object_claim(large_space_find(object))
-                   : bitmap_claim(marker->marks.starts, word_number(object), marker->worker->is_shared);
+    if (!marker->is_concurrent) {
+        if (UNLIKELY((char *)object >= heap.frontier))
+            return large_object_claim(large_space_find(object));
+        return marker->worker->is_shared ? mark_buffer_claim(marker->buffer, marker->marks, word_number(object))
+                                         : bitmap_claim(marker->marks.starts, word_number(object), false);
+    }
     return !(traits_of(object) & TRAIT_YOUNG) && bitmap_claim(marker->marks.starts, word_number(object), true);
 }
 
@@ -76,7 +80,10 @@ static ALWAYS_INLINE void marker_account(struct marker *marker, const struct obj
         return;
     if (!marker->is_concurrent) {
         size_t word = word_number(object);
-        bitmap_set_range(marker->marks.words, word, word + (size >> WORD_SHIFT), marker->worker->is_shared);
+        if (marker->worker->is_shared)
+            mark_buffer_set_words(marker->buffer, marker->marks, word, word + (size >> WORD_SHIFT));
+        else
+            bitmap_set_range(marker->marks.words, word, word + (size >> WORD_SHIFT), false);
         return;
     }
     if (marker->region != region_of(object)) {
@@ -91,8 +98,16 @@ static ALWAYS_INLINE void marker_account(struct marker *marker, const struct obj
 void marker_follow_ties(struct marker marker, const struct object *object);
 void marker_visit_root(struct root_visitor *marker, struct object **slot);
 
+/* A Reference must be discovered only once, despite [mark_buffer.twice]. Its first live word decides by whom. */
+static ALWAYS_INLINE bool marker_is_first_to_scan(const struct marker *marker, const struct object *reference) {
+    return marker->is_concurrent || (const char *)reference >= heap.frontier ||
+           bitmap_claim(marker->marks.words, word_number(reference), marker->worker->is_shared);
+}
+
 static ALWAYS_INLINE void marker_scan(struct marker *marker, struct object *object) {
     const struct class *class = object_class(object);
+    if (UNLIKELY(class->kind == CLASS_REFERENCE) && !marker_is_first_to_scan(marker, object))
+        return;
     marker_account(marker, object, object_size(object, class));
     if (UNLIKELY(class->ties) && (class->ties != TIE_CLASS || class->root_group->is_unreached))
         marker_follow_ties(*marker, object);

@@ -5,13 +5,14 @@
 
 static struct marks marks;
 static struct claims root_claims;
+static struct mark_buffer *buffers; /* For each worker. */
 
 static ALWAYS_INLINE struct marker marker_for(struct worker *worker) {
-    return (struct marker){.worker = worker, .marks = marks};
+    return (struct marker){.worker = worker, .marks = marks, .buffer = &buffers[worker->index]};
 }
 
 static bool is_marked(struct object *object) {
-    struct marker marker = marker_for(NULL);
+    struct marker marker = marker_for(workers_leader());
     return marker_has_marked(&marker, object);
 }
 
@@ -40,10 +41,11 @@ static void work(struct worker *worker) {
     do {
         drain(worker);
     } while (worker_steal(worker));
+    mark_buffer_flush(marker.buffer, marks);
 }
 
-static void keep_referent(reference *slot) {
-    struct marker marker = marker_for(workers_leader());
+static void keep_referent(struct worker *worker, reference *slot) {
+    struct marker marker = marker_for(worker);
     marker_mark(&marker, reference_decode(*slot));
 }
 
@@ -54,6 +56,8 @@ static void finish_tracing(void) {
 void marking_run(struct marks bitmaps, bool clears_all_soft) {
     static const struct reference_tracer tracer = {is_marked, keep_referent, finish_tracing};
     marks = bitmaps;
+    if (!buffers)
+        buffers = workers_allocate_each(sizeof *buffers);
     references_begin_discovery(clears_all_soft);
     root_set_narrow_to_marking(false);
     root_set_reset_claims(&root_claims);

@@ -8,7 +8,12 @@
 #include "merapi/base/vector.h"
 #include "merapi/threads/waiting.h"
 
-enum { STRENGTH_COUNT = STRENGTH_PHANTOM + 1, PREFETCH_DISTANCE = 8, MOST_KEPT_CAPACITY = 4096 };
+enum {
+    STRENGTH_COUNT = STRENGTH_PHANTOM + 1,
+    PREFETCH_DISTANCE = 8,
+    MOST_KEPT_CAPACITY = 4096,
+    REFERENCES_PER_PIECE = 2048
+};
 
 typedef VECTOR(reference) reference_list;
 
@@ -39,6 +44,8 @@ static void visit_pending_head(struct root_visitor *visitor) {
 void references_initialize(void) {
     in_pause.found = workers_allocate_each(sizeof *in_pause.found);
     in_pause.count = workers_count();
+    if (!FLAG_IS_SET(parallel_ref_proc_enabled) && workers_count() > 1)
+        FLAG_SET_ERGONOMIC(parallel_ref_proc_enabled, true);
     heap_add_strong_roots(visit_pending_head);
 }
 
@@ -104,52 +111,109 @@ static void store(struct object *object, size_t offset, const struct object *val
     card_mark(slot_at(object, offset));
 }
 
-static void make_pending(struct object *reference) {
-    store(reference, object_layout.discovered_offset, pending_head);
-    pending_head = reference;
+/* References that one worker has linked, to put on the pending list in one step. */
+struct chain {
+    struct object *first;
+    struct object *last;
+};
+
+static void chain_add(struct chain *chain, struct object *reference) {
+    if (chain->first)
+        store(reference, object_layout.discovered_offset, chain->first);
+    else
+        chain->last = reference;
+    chain->first = reference;
 }
 
-/* Leaves on the list only the references whose referents are dead. */
-static void drop_alive(reference_list *list, const struct reference_tracer *tracer) {
+static void make_pending(struct chain chain) {
+    if (chain.first)
+        store(chain.last, object_layout.discovered_offset,
+              __atomic_exchange_n(&pending_head, chain.first, __ATOMIC_RELAXED));
+}
+
+struct piece {
+    reference *items;
+    size_t count; /* Once it is judged, of the references whose referents are dead. */
+};
+
+/* The references of one strength, while they are settled. */
+static struct {
+    VECTOR(struct piece) pieces;
+    enum reference_strength strength;
+    const struct reference_tracer *tracer;
+} settling;
+
+static void drop_alive(struct worker *worker, struct piece *piece) {
     size_t dead = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        if (i + PREFETCH_DISTANCE < list->count)
-            __builtin_prefetch(referent_slot(reference_decode(list->items[i + PREFETCH_DISTANCE])));
-        reference *slot = referent_slot(reference_decode(list->items[i]));
-        if (tracer->is_alive(reference_decode(*slot)))
-            tracer->keep(slot);
+    for (size_t i = 0; i < piece->count; i++) {
+        if (i + PREFETCH_DISTANCE < piece->count)
+            __builtin_prefetch(referent_slot(reference_decode(piece->items[i + PREFETCH_DISTANCE])));
+        reference *slot = referent_slot(reference_decode(piece->items[i]));
+        if (settling.tracer->is_alive(reference_decode(*slot)))
+            settling.tracer->keep(worker, slot);
         else
-            list->items[dead++] = list->items[i];
+            piece->items[dead++] = piece->items[i];
     }
-    list->count = dead;
+    piece->count = dead;
 }
 
-static void notify_dead(reference_list *list, enum reference_strength strength, const struct reference_tracer *tracer) {
-    for (size_t i = 0; i < list->count; i++) {
-        struct object *reference = reference_decode(list->items[i]);
-        if (strength == STRENGTH_FINAL) {
-            tracer->keep(referent_slot(reference));
+static void notify_dead(struct worker *worker, const struct piece *piece) {
+    struct chain chain = {0};
+    for (size_t i = 0; i < piece->count; i++) {
+        struct object *reference = reference_decode(piece->items[i]);
+        if (settling.strength == STRENGTH_FINAL) {
+            settling.tracer->keep(worker, referent_slot(reference));
             store(reference, object_layout.reference_next_offset, reference);
         } else {
             *referent_slot(reference) = 0;
         }
-        make_pending(reference);
+        chain_add(&chain, reference);
     }
+    make_pending(chain);
+}
+
+/* Final references are all judged before any is notified, since keeping one finalizable object may reach another. */
+static void settle_piece(struct worker *worker, size_t index) {
+    drop_alive(worker, &settling.pieces.items[index]);
+    if (settling.strength != STRENGTH_FINAL)
+        notify_dead(worker, &settling.pieces.items[index]);
+}
+
+static void cut_into_pieces(const reference_list *list) {
+    for (size_t from = 0; from < list->count; from += REFERENCES_PER_PIECE) {
+        struct piece piece = {&list->items[from], MIN(list->count - from, (size_t)REFERENCES_PER_PIECE)};
+        VECTOR_PUSH(&settling.pieces, piece);
+    }
+}
+
+static void empty_list(reference_list *list) {
     list->count = 0;
     if (list->capacity > MOST_KEPT_CAPACITY)
         VECTOR_FREE(list);
 }
 
-/* All are judged before any is notified, since keeping one finalizable object may reach another. */
 static size_t settle(const struct discovery *discovery, enum reference_strength strength,
                      const struct reference_tracer *tracer) {
-    size_t dead = 0;
+    settling.strength = strength;
+    settling.tracer = tracer;
+    settling.pieces.count = 0;
+    size_t found = 0;
     for (uint32_t i = 0; i < discovery->count; i++) {
-        drop_alive(&discovery->found[i].lists[strength], tracer);
-        dead += discovery->found[i].lists[strength].count;
+        cut_into_pieces(&discovery->found[i].lists[strength]);
+        found += discovery->found[i].lists[strength].count;
+    }
+    if (found == 0)
+        return 0;
+    int64_t weight = flags.parallel_ref_proc_enabled ? (int64_t)(found / settling.pieces.count) : 0;
+    workers_for_each(settling.pieces.count, weight, settle_piece);
+    size_t dead = 0;
+    for (size_t i = 0; i < settling.pieces.count; i++) {
+        if (strength == STRENGTH_FINAL)
+            notify_dead(workers_leader(), &settling.pieces.items[i]);
+        dead += settling.pieces.items[i].count;
     }
     for (uint32_t i = 0; i < discovery->count; i++)
-        notify_dead(&discovery->found[i].lists[strength], strength, tracer);
+        empty_list(&discovery->found[i].lists[strength]);
     return dead;
 }
 

@@ -4,11 +4,12 @@
 #pragma once
 #include "gc/slots.h"
 
-/* How the present collection sees objects. All three are called on the leading worker. */
+/* How the present collection sees objects. Any worker may judge, and keep an object that is alive already; only the
+ * leader keeps a dead one, and finishes. */
 struct reference_tracer {
     bool (*is_alive)(struct object *object);
-    void (*keep)(reference *slot); /* Keeps the slot's object alive, and the slot up to date. */
-    void (*finish)(void);          /* Traces all that the kept objects reach. */
+    void (*keep)(struct worker *worker, reference *slot); /* Keeps the slot's object alive, and the slot up to date. */
+    void (*finish)(void);                                 /* Traces all that the kept objects reach. */
 };
 
 void references_initialize(void);

@@ -4,6 +4,7 @@
 
 #include "gc/cards.h"
 #include "gc/side_table.h"
+#include "merapi/base/flags.h"
 
 struct region *regions;
 
@@ -37,7 +38,13 @@ static struct region *advance_frontier(void) {
 
 static struct region *find_fresh(void) {
     struct region *region = lowest_of(vacant_set);
-    return region ? region : advance_frontier();
+    if (!region)
+        region = advance_frontier();
+    if (region && flags.always_pre_touch) {
+        for (volatile char *page = region->bottom; page < region->end; page += os_page_size())
+            *page = 0;
+    }
+    return region;
 }
 
 struct region *region_take(enum region_kind kind, size_t spare_to_leave) {
@@ -85,6 +92,15 @@ void region_set_kind(struct region *region, enum region_kind kind) {
     counts[kind]++;
     heap.occupied += heap.region_size;
     cards_fill(region->bottom, region->end, region_is_young(region) ? CARD_DIRTY : CARD_CLEAN);
+}
+
+void regions_make_spare(size_t size) {
+    while (regions_spare() < size) {
+        struct region *region = find_fresh();
+        if (!region)
+            exit_with_error("Could not get %zu MB of memory for the initial heap. Lower -Xms.", size / MB);
+        region_set_kind(region, REGION_FREE);
+    }
 }
 
 size_t regions_occupied(enum region_kind kind) {

@@ -47,6 +47,7 @@ void regions_initialize(void);
 struct region *region_take(enum region_kind kind, size_t spare_to_leave);
 /* Also takes or frees the region, and resets its traits and cards. Freeing empties it. */
 void region_set_kind(struct region *region, enum region_kind kind);
+void regions_make_spare(size_t size); /* At start, for AlwaysPreTouch. */
 
 size_t regions_occupied(enum region_kind kind); /* In bytes, as are the two below. */
 size_t regions_used(enum region_kind kind);

@@ -10,6 +10,7 @@
 #include "merapi/base/os.h"
 
 #define LARGEST_DEFAULT_HEAP (30 * GB) /* The most that needs no wider alignment. */
+#define SMALL_DEFAULT_HEAP (125 * MB)  /* Below this, MinRAMPercentage applies. */
 #define SMALLEST_HEAP (2 * MB)
 #define FIRST_YOUNG_SIZE (16 * MB)
 #define CMS_YOUNG_PER_WORKER (64 * MB)
@@ -24,11 +25,10 @@
 
 enum {
     ADAPTIVE_SURVIVOR_RATIO = 4,
-    FIRST_ADAPTIVE_THRESHOLD = 7,
     BYPASSES_BEFORE_RETRYING = 16,
+    ADAPTIVE_TENURING_LIMIT = 7,
+    G1_TIME_RATIO = 12,
     THRASHING_COLLECTIONS = 5,
-    THRASHING_FREE_PERCENT = 2,
-    THRASHING_TIME_PERCENT = 90,
 };
 
 static struct {
@@ -36,7 +36,9 @@ static struct {
     size_t young_ceiling;
     size_t heap_floor;
     uint32_t survivor_ratio;
+    uint32_t tenuring_limit;
     bool adapts_tenuring;
+    bool adapts_young_size;
     bool is_eden_fixed;
     size_t smallest_eden;
 } bounds;
@@ -57,6 +59,7 @@ static struct {
     uint32_t tenuring_ceiling;
     uint32_t bypasses_left;
     int64_t last_full_end;
+    int64_t paused_nanos; /* Since then. */
     size_t old_after_full;
     uint32_t futile_collections;
 } history;
@@ -81,8 +84,10 @@ size_t sizing_choose_maximum(void) {
     if (flags.max_heap_size > 0)
         return flags.max_heap_size;
     size_t largest = FLAG_IS_SET(max_ram_percentage) || FLAG_IS_SET(max_ram) ? 128 * GB : LARGEST_DEFAULT_HEAP;
-    size_t maximum = clamp(share_of_memory(flags.max_ram_percentage), SMALLEST_HEAP, largest);
-    return MAX(maximum, MAX(flags.initial_heap_size, flags.min_heap_size));
+    size_t maximum = share_of_memory(flags.min_ram_percentage);
+    if (maximum >= SMALL_DEFAULT_HEAP)
+        maximum = MAX(share_of_memory(flags.max_ram_percentage), SMALL_DEFAULT_HEAP);
+    return MAX(clamp(maximum, SMALLEST_HEAP, largest), MAX(flags.initial_heap_size, flags.min_heap_size));
 }
 
 static struct generation_sizes divide(size_t young, size_t old) {
@@ -138,6 +143,9 @@ static void bound_young_generation(void) {
         ceiling = MIN(ceiling, CMS_YOUNG_PER_WORKER * workers_count());
     bounds.young_ceiling = clamp(MAX(ceiling, flags.new_size), 3 * heap.region_size, most);
     size_t floor = bounds.heap_floor > 0 ? bounds.heap_floor / parts : FIRST_YOUNG_SIZE;
+    bounds.adapts_young_size = !flags.use_parallel_gc || flags.use_adaptive_size_policy;
+    if (!bounds.adapts_young_size)
+        floor = MAX(floor, flags.initial_heap_size / parts);
     floor = MAX(floor, bounds.smallest_eden);
     bounds.young_floor = clamp(flags.new_size > 0 ? flags.new_size : floor, 3 * heap.region_size, bounds.young_ceiling);
     FLAG_SET_ERGONOMIC(new_size, bounds.young_floor);
@@ -147,7 +155,7 @@ static void bound_young_generation(void) {
 /* A start size that the user did not ask for is no reason to take memory, so only one that was given is a floor. */
 static void bound_heap(void) {
     size_t initial = flags.initial_heap_size;
-    bool is_given = initial > 0 || FLAG_IS_SET(initial_ram_percentage);
+    bool is_given = initial > 0 || FLAG_IS_SET(initial_ram_percentage) || flags.always_pre_touch;
     if (initial == 0)
         initial = share_of_memory(flags.initial_ram_percentage);
     initial = MIN(align_up(MAX(initial, flags.min_heap_size), heap.region_size), heap.maximum);
@@ -164,15 +172,40 @@ static void set_old_limit(void) {
     old_limit = MIN(MAX(live + old_headroom, less_or_zero(bounds.heap_floor, young_size)), most);
 }
 
-void sizing_initialize(void) {
-    bound_heap();
-    bound_young_generation();
+static void bound_survivors(void) {
     bool is_adaptive = collector->adapts_survivors && flags.use_adaptive_size_policy;
     bounds.survivor_ratio =
         is_adaptive && !FLAG_IS_SET(survivor_ratio) ? ADAPTIVE_SURVIVOR_RATIO : flags.survivor_ratio;
-    bounds.adapts_tenuring = is_adaptive && !FLAG_IS_SET(max_tenuring_threshold);
-    history.tenuring_ceiling = bounds.adapts_tenuring ? FIRST_ADAPTIVE_THRESHOLD : flags.max_tenuring_threshold;
+    if (flags.initial_tenuring_threshold > flags.max_tenuring_threshold)
+        FLAG_SET_ERGONOMIC(initial_tenuring_threshold, flags.max_tenuring_threshold);
+    bool is_limit_given = FLAG_IS_SET(max_tenuring_threshold);
+    bool has_range =
+        FLAG_IS_SET(initial_tenuring_threshold) && flags.initial_tenuring_threshold < flags.max_tenuring_threshold;
+    bounds.adapts_tenuring = is_adaptive && (!is_limit_given || has_range);
+    bounds.tenuring_limit =
+        is_limit_given ? flags.max_tenuring_threshold : MAX(flags.initial_tenuring_threshold, ADAPTIVE_TENURING_LIMIT);
+    history.tenuring_ceiling = bounds.adapts_tenuring ? flags.initial_tenuring_threshold : flags.max_tenuring_threshold;
     tenuring_threshold = history.tenuring_ceiling;
+}
+
+/* The defaults that depend on the collector, as tools read them back. */
+static void choose_defaults(void) {
+    if (flags.use_g1_gc && !FLAG_IS_SET(gc_time_ratio))
+        FLAG_SET_ERGONOMIC(gc_time_ratio, G1_TIME_RATIO);
+    bool sizes_by_time = flags.use_parallel_gc && flags.use_adaptive_size_policy;
+    if (!FLAG_IS_SET(min_heap_free_ratio) && (sizes_by_time || flags.min_heap_free_ratio > flags.max_heap_free_ratio))
+        FLAG_SET_ERGONOMIC(min_heap_free_ratio, 0);
+    if (!FLAG_IS_SET(max_heap_free_ratio) && (sizes_by_time || flags.min_heap_free_ratio > flags.max_heap_free_ratio))
+        FLAG_SET_ERGONOMIC(max_heap_free_ratio, 100);
+}
+
+void sizing_initialize(void) {
+    choose_defaults();
+    bound_heap();
+    bound_young_generation();
+    bound_survivors();
+    if (flags.always_pre_touch)
+        regions_make_spare(bounds.heap_floor);
     young_size = bounds.young_floor;
     old_headroom = bounds.heap_floor > 0 ? heap.region_size : 2 * SMALLEST_OLD_HEADROOM;
     set_old_limit();
@@ -193,6 +226,18 @@ uint32_t sizing_tenuring_threshold(void) {
 
 bool sizing_old_is_full(void) {
     return sizing_old_occupied() > old_limit;
+}
+
+bool sizing_promotion_is_safe(void) {
+    size_t young = regions_occupied(REGION_EDEN) + regions_occupied(REGION_SURVIVOR);
+    size_t expected = MIN(history.copied, young);
+    size_t room = heap_room() + old_hole_bytes();
+    if (expected <= room)
+        return true;
+    log_info(LOG_GC_ERGO,
+             "Recent young pauses copied %zuK, and only %zuK are free: collecting the whole heap. Raise -Xmx",
+             expected / KB, room / KB);
+    return false;
 }
 
 bool sizing_is_thrashing(void) {
@@ -238,13 +283,15 @@ static void resize_young_generation(struct pause_facts facts) {
 
 /* Copying an object again pays only if a fair part of such objects die in the meantime. */
 static void adapt_tenuring_ceiling(size_t survived_again) {
+    if (history.tenuring_ceiling == 0) /* Nothing could be learnt. */
+        history.tenuring_ceiling = MIN(bounds.tenuring_limit, 1);
     if (!bounds.adapts_tenuring || history.survivor_bytes == 0)
         return;
     double survival = (double)survived_again / (double)history.survivor_bytes;
     if (survival > 0.8)
         history.tenuring_ceiling = MAX(history.tenuring_ceiling / 2, 1);
     else if (survival < 0.5)
-        history.tenuring_ceiling = MIN(history.tenuring_ceiling + 1, FIRST_ADAPTIVE_THRESHOLD);
+        history.tenuring_ceiling = MIN(history.tenuring_ceiling + 1, bounds.tenuring_limit);
 }
 
 /* When most of Eden survives, and then all of that again, the survivor spaces only add a copy. They are tried again
@@ -282,7 +329,9 @@ static void note_pause(struct pause_facts facts, size_t copied) {
 
 void sizing_after_young_pause(struct pause_facts facts, const struct young_result *result) {
     size_t copied = young_bytes_copied(result);
-    resize_young_generation(facts);
+    history.paused_nanos += facts.end_nanos - facts.start_nanos;
+    if (bounds.adapts_young_size)
+        resize_young_generation(facts);
     size_t survived_again = copied - result->survived[0] - result->promoted[0];
     bool bypasses_survivors = should_bypass_survivors(result, survived_again);
     adapt_tenuring_ceiling(survived_again);
@@ -300,31 +349,50 @@ static size_t choose_old_headroom(struct pause_facts facts, size_t live) {
     return MAX((size_t)fmin(growth * share / goal_share(live + least), most), least);
 }
 
+/* The free bytes that make up this percentage of the whole, beside the live ones. */
+static size_t free_bytes_for(int percent, size_t live) {
+    return percent == 100 ? heap.maximum : MIN(live * (size_t)percent / (size_t)(100 - percent), heap.maximum);
+}
+
+/* What may be free is divided between the generations as NewRatio says. */
+static void obey_free_ratios(size_t live) {
+    if (FLAG_IS_SET(max_heap_free_ratio) && flags.max_heap_free_ratio < 100) {
+        size_t allowed = free_bytes_for(flags.max_heap_free_ratio, live);
+        young_size = clamp(allowed / ((size_t)flags.new_ratio + 1), bounds.young_floor, young_size);
+        old_headroom = MIN(old_headroom, MAX(less_or_zero(allowed, young_size), MAX(allowed / 2, heap.region_size)));
+        history.copied = MIN(history.copied, young_size);
+        history.large_demand = MIN(history.large_demand, young_size);
+    }
+    if (FLAG_IS_SET(min_heap_free_ratio))
+        old_headroom = MAX(old_headroom, free_bytes_for(flags.min_heap_free_ratio, live));
+}
+
 static void note_futility(struct pause_facts facts) {
-    bool has_freed_little = heap_room() < heap.maximum / 100 * THRASHING_FREE_PERCENT;
-    int64_t program_nanos = facts.start_nanos - history.last_pause_end;
-    int64_t cycle_nanos = facts.end_nanos - history.last_full_end;
-    if (!has_freed_little)
-        history.futile_collections = 0;
-    else if (program_nanos < cycle_nanos / 100 * (100 - THRASHING_TIME_PERCENT))
-        history.futile_collections++;
+    bool has_freed_little = heap_room() < heap.maximum / 100 * (size_t)flags.gc_heap_free_limit;
+    int64_t paused_nanos = history.paused_nanos + facts.end_nanos - facts.start_nanos;
+    bool has_taken_long = paused_nanos > (facts.end_nanos - history.last_full_end) / 100 * flags.gc_time_limit;
+    history.futile_collections = has_freed_little && has_taken_long ? history.futile_collections + 1 : 0;
+}
+
+static void resize_old_generation(struct pause_facts facts, size_t live) {
+    old_headroom = choose_old_headroom(facts, live);
+    obey_free_ratios(live);
+    history.old_after_full = live;
+    history.last_full_end = facts.end_nanos;
+    history.paused_nanos = 0;
 }
 
 void sizing_after_marking(int64_t work_nanos, size_t old_before, size_t live) {
     int64_t now = os_uptime_nanos();
-    old_headroom = choose_old_headroom((struct pause_facts){now - work_nanos, now, .old_before = old_before}, live);
-    history.old_after_full = live;
-    history.last_full_end = now;
+    resize_old_generation((struct pause_facts){now - work_nanos, now, .old_before = old_before}, live);
     set_old_limit();
 }
 
 void sizing_after_full_pause(struct pause_facts facts) {
     size_t live = sizing_old_occupied();
-    old_headroom = choose_old_headroom(facts, live);
     note_futility(facts);
+    resize_old_generation(facts, live);
     history.survivor_bytes = 0;
-    history.old_after_full = live;
-    history.last_full_end = facts.end_nanos;
     note_pause(facts, 0);
     log_debug(LOG_GC_ERGO, "%zuK are live: the next full collection comes at %zuK", live / KB, old_limit / KB);
 }

@@ -27,6 +27,8 @@ struct generation_sizes sizing_largest(void);
 uint32_t sizing_tenuring_threshold(void);
 size_t sizing_old_occupied(void);
 bool sizing_old_is_full(void);
+/* The promotion guarantee: the heap has room for as much as recent young pauses copied. Logs why if it has not. */
+bool sizing_promotion_is_safe(void);
 /* Full collections, one after another, have taken nearly all the time and freed nearly nothing. */
 bool sizing_is_thrashing(void);
 void sizing_forgive_thrashing(void);

@@ -61,6 +61,10 @@ void workers_set_serial(bool is_serial) {
     pool.is_serial = is_serial;
 }
 
+uint32_t workers_active(void) {
+    return pool.is_serial ? 1 : pool.count;
+}
+
 void worker_grow(struct worker *worker, size_t count) {
     size_t held = worker_task_count(worker);
     size_t capacity = MAX(2 * (held + count), (size_t)FIRST_STACK_TASKS);
@@ -206,7 +210,7 @@ void worker_check_in(struct worker *worker, bool has_other_work) {
     worker->credit = TASKS_BETWEEN_CHECKS;
     bool has_spare_tasks = worker_task_count(worker) >= FEWEST_TASKS_TO_SHARE;
     if (!worker->is_shared) {
-        if (pool.count == 1 || pool.is_serial)
+        if (workers_active() == 1)
             worker->credit = INT64_MAX;
         else if (has_spare_tasks || has_other_work)
             call_helpers(worker);
@@ -266,4 +270,18 @@ bool worker_claim(struct worker *worker, struct claims *claims, size_t *index) {
     if (worker->credit < 0)
         worker_check_in(worker, *index + 1 < claims->count);
     return *index < claims->count;
+}
+
+static struct claims piece_claims;
+static void (*piece_function)(struct worker *worker, size_t index);
+
+static void do_pieces(struct worker *worker) {
+    for (size_t index; worker_claim(worker, &piece_claims, &index);)
+        piece_function(worker, index);
+}
+
+void workers_for_each(size_t count, int64_t weight, void (*do_piece)(struct worker *worker, size_t index)) {
+    claims_reset(&piece_claims, count, weight);
+    piece_function = do_piece;
+    workers_run(do_pieces);
 }

@@ -24,6 +24,7 @@ uint32_t workers_count(void);
 struct worker *workers_leader(void);
 /* While this is on, the leader runs every job without helpers. Change it only between jobs. */
 void workers_set_serial(bool is_serial);
+uint32_t workers_active(void); /* How many may take part in the next job. */
 /* A zeroed array with an item for each worker, aligned to a cache line. It is never freed. */
 void *workers_allocate_each(size_t item_size);
 
@@ -71,3 +72,6 @@ struct claims {
 
 void claims_reset(struct claims *claims, size_t count, int64_t weight);
 bool worker_claim(struct worker *worker, struct claims *claims, size_t *index);
+
+/* A job of independent pieces that make no tasks. With a weight of 0 the leader does them all. */
+void workers_for_each(size_t count, int64_t weight, void (*do_piece)(struct worker *worker, size_t index));

@@ -19,6 +19,7 @@ enum {
     LARGEST_BUFFER = 32 * 1024,
     LONGEST_INLINE_COPY = 256,
     COPY_UNIT = 16,
+    COPY_PREFETCH_DISTANCE = 512,
     STRIPE_WEIGHT = 32,
     REMEMBERED_PIECE_WEIGHT = 256,
     ALREADY_OLD = AGE_COUNT,    /* Stands for the age of an object in an old region. */
@@ -202,6 +203,7 @@ static ALWAYS_INLINE struct object *copy_into(struct copier *copier, struct obje
     if (!replace_header(copier, object, &header, (uintptr_t)copy + HEADER_FORWARDED))
         return location_of(object, header);
     room->top += size;
+    __builtin_prefetch(room->top + COPY_PREFETCH_DISTANCE, 1); /* The next exchange waits for the stores before it. */
     copy_fields(copy, object, size);
     copier->copied[destination][age] += size;
     if (destination == TO_SURVIVOR && age < HEADER_AGE_MASK)
@@ -350,8 +352,10 @@ static void work(struct worker *worker) {
     begin_part(copier, PART_FIXED);
 }
 
-static void keep_referent(reference *slot) {
-    update_slot(&copiers[0], slot);
+static void keep_referent(struct worker *worker, reference *slot) {
+    struct copier *copier = &copiers[worker->index];
+    copier->worker = worker;
+    update_slot(copier, slot);
 }
 
 static void finish_tracing(void) {

@@ -185,6 +185,8 @@ bool option_flags_choose_collector(struct option_parser *parser) {
     if (parser->absent_collectors)
         return option_parser_fail(parser, "Merapi does not have the collector -XX:+%s. Its collectors are " COLLECTORS,
                                   absent_collectors[__builtin_ctz(parser->absent_collectors)]);
+    if (FLAG_IS_SET(use_parallel_old_gc) && flags.use_parallel_old_gc && !FLAG_IS_SET(use_parallel_gc))
+        FLAG_SET_ERGONOMIC(use_parallel_gc, true);
     if (flags.use_par_new_gc && (flags.use_parallel_gc || flags.use_g1_gc))
         return option_parser_fail(parser, "-XX:+UseParNewGC goes alone, or with -XX:+UseConcMarkSweepGC or "
                                           "-XX:+UseSerialGC. Choose one collector");

@@ -430,6 +430,13 @@ static bool check_sizes(struct option_parser *parser) {
     if (FLAG_IS_SET(max_heap_size) && start_size > flags.max_heap_size)
         return option_parser_fail(parser, "The initial heap size (-Xms, %zuk) is above the maximum (-Xmx, %zuk)",
                                   start_size / KB, flags.max_heap_size / KB);
+    if (FLAG_IS_SET(min_heap_free_ratio) && FLAG_IS_SET(max_heap_free_ratio) &&
+        flags.min_heap_free_ratio > flags.max_heap_free_ratio)
+        return option_parser_fail(parser, "MinHeapFreeRatio (%d) must not be above MaxHeapFreeRatio (%d)",
+                                  flags.min_heap_free_ratio, flags.max_heap_free_ratio);
+    if (FLAG_IS_SET(initial_tenuring_threshold) && flags.initial_tenuring_threshold > flags.max_tenuring_threshold)
+        return option_parser_fail(parser, "InitialTenuringThreshold (%d) must not be above MaxTenuringThreshold (%d)",
+                                  flags.initial_tenuring_threshold, flags.max_tenuring_threshold);
     if (flags.thread_stack_size == 0)
         FLAG_SET_ERGONOMIC(thread_stack_size, DEFAULT_THREAD_STACK_KB);
     if (flags.thread_stack_size < SMALLEST_STACK_KB)

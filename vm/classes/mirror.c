@@ -38,7 +38,7 @@ bool mirror_create(struct thread *self, struct class *class, struct handle prote
     struct static_layout statics = layout_static_fields(class, class_class->instance_size);
     struct object *mirror = heap_allocate(self, statics.mirror_size);
     if (!mirror) {
-        throw_out_of_memory(self, "Java heap space");
+        throw_out_of_memory(self, heap_failure_message());
         return false;
     }
     atomic_store_explicit(&mirror->header, header_for_class(class_class), memory_order_relaxed);

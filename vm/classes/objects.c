@@ -13,7 +13,7 @@ enum { ARRAY_MAX_LENGTH = INT32_MAX - 2 };
 MAY_THROW static struct object *allocate(struct thread *self, const struct class *class, size_t size) {
     struct object *object = heap_allocate(self, size);
     if (UNLIKELY(!object)) {
-        throw_out_of_memory(self, "Java heap space");
+        throw_out_of_memory(self, heap_failure_message());
         return NULL;
     }
     atomic_store_explicit(&object->header, header_for_class(class), memory_order_relaxed);

@@ -4,6 +4,7 @@
  *   [throw.ends]  Every such chain ends: each step uses stack, an exhausted stack gives a StackOverflowError that is
  *                 made without Java code, and a full heap gives an OutOfMemoryError that was made at boot. */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "merapi/base/log.h"
@@ -16,6 +17,7 @@
 
 /* Threads share it. Java cannot change a throwable whose cause, trace and suppressed list are all null. */
 static struct object **preallocated_error;
+static struct object **preallocated_overhead_error;
 
 void exit_during_boot(const char *format, ...) {
     TEXT(cause);
@@ -40,14 +42,19 @@ MAY_THROW static struct object *bare_error_new(struct thread *self, enum known_c
     return error;
 }
 
+MAY_THROW static bool preallocate(struct thread *self, struct object ***root, const char *message) {
+    struct object *error = bare_error_new(self, KNOWN_OUT_OF_MEMORY_ERROR, message);
+    if (error)
+        *root = root_table_add(heap_global_roots, error);
+    return error != NULL;
+}
+
 bool throw_initialize(struct thread *self) {
     if (!known_class_initialize(self, KNOWN_OUT_OF_MEMORY_ERROR) ||
         !known_class_initialize(self, KNOWN_STACK_OVERFLOW_ERROR))
         return false;
-    struct object *error = bare_error_new(self, KNOWN_OUT_OF_MEMORY_ERROR, "Java heap space");
-    if (error)
-        preallocated_error = root_table_add(heap_global_roots, error);
-    return error != NULL;
+    return preallocate(self, &preallocated_overhead_error, HEAP_OVERHEAD_MESSAGE) &&
+           preallocate(self, &preallocated_error, HEAP_FULL_MESSAGE);
 }
 
 MAY_COLLECT static void throw_without_java(struct thread *self, enum known_class class, const char *message) {
@@ -65,6 +72,8 @@ MAY_COLLECT static void throw_without_java(struct thread *self, enum known_class
     if (handle_get(error)) {
         IGNORE_RESULT(backtrace_fill(self, error)); /* The error is worth more than its trace. */
         self->pending_exception = handle_get(error);
+    } else if (message && strcmp(message, HEAP_OVERHEAD_MESSAGE) == 0) {
+        self->pending_exception = *preallocated_overhead_error;
     }
     self->is_making_error = false;
 }

@@ -19,6 +19,13 @@
     X(DOUBLE, max_ram_percentage, "MaxRAMPercentage", 25.0, 0, 100, "Default largest heap, as a share of memory") \
     X(DOUBLE, initial_ram_percentage, "InitialRAMPercentage", 1.5625, 0, 100, \
       "Default heap at start, as a share of memory") \
+    X(DOUBLE, min_ram_percentage, "MinRAMPercentage", 50.0, 0, 100, \
+      "Default largest heap, as a share of memory, where that gives under 125 MB") \
+    X(INT, min_heap_free_ratio, "MinHeapFreeRatio", 40, 0, 100, \
+      "Least percentage of the old generation that is free after it is collected; binds if given") \
+    X(INT, max_heap_free_ratio, "MaxHeapFreeRatio", 70, 0, 100, \
+      "Greatest percentage of the heap that is free after the old generation is collected; binds if given") \
+    X(BOOL, always_pre_touch, "AlwaysPreTouch", false, false, true, "Touch the heap's pages before they are used") \
     X(BOOL, use_transparent_huge_pages, "UseTransparentHugePages", false, false, true, \
       "Ask for huge pages for the heap; when not given, on for heaps of 128 MB and more") \
     /* Generations */ \
@@ -26,6 +33,8 @@
     X(SIZE, max_new_size, "MaxNewSize", 0, 0, SIZE_MAX, "Largest size of the young generation (-Xmn)") \
     X(INT, new_ratio, "NewRatio", 2, 1, INT32_MAX - 1, "Old generation's size over the young one's") \
     X(INT, survivor_ratio, "SurvivorRatio", 8, 1, INT32_MAX - 2, "Eden's size over one survivor space's") \
+    X(INT, initial_tenuring_threshold, "InitialTenuringThreshold", 7, 0, 16, \
+      "Where a tenuring threshold that adapts starts") \
     X(INT, max_tenuring_threshold, "MaxTenuringThreshold", 15, 0, 16, \
       "Most young pauses that an object survives before promotion") \
     X(INT, target_survivor_ratio, "TargetSurvivorRatio", 50, 0, 100, \
@@ -33,11 +42,14 @@
     X(SIZE, pretenure_size_threshold, "PretenureSizeThreshold", 0, 0, SIZE_MAX, \
       "Objects of this size that miss the thread's buffer are born old; 0 is off") \
     X(BOOL, use_adaptive_size_policy, "UseAdaptiveSizePolicy", true, false, true, \
-      "Fit survivor spaces and tenuring to the program") \
+      "Fit survivor spaces and tenuring, and Parallel's Eden, to the program") \
     X(INT, gc_time_ratio, "GCTimeRatio", 99, 0, INT32_MAX - 1, \
       "Goal for the program's time over the pauses'; when not given, it eases as the heap grows") \
     X(BOOL, use_gc_overhead_limit, "UseGCOverheadLimit", true, false, true, \
       "Fail allocations when full collections take nearly all the time and free nearly nothing") \
+    X(INT, gc_time_limit, "GCTimeLimit", 98, 0, 100, "Percentage of the time in pauses that UseGCOverheadLimit allows") \
+    X(INT, gc_heap_free_limit, "GCHeapFreeLimit", 2, 0, 100, \
+      "Percentage of the heap that a full collection must leave free for UseGCOverheadLimit") \
     X(BOOL, use_tlab, "UseTLAB", true, false, true, "Allocate from thread-local buffers") \
     X(SIZE, tlab_size, "TLABSize", 0, 0, GB, "Size of a thread's first allocation buffer") \
     X(BOOL, resize_tlab, "ResizeTLAB", true, false, true, "Fit each thread's buffer to how much it allocates") \
@@ -46,12 +58,16 @@
     /* Collectors */ \
     X(BOOL, use_serial_gc, "UseSerialGC", false, false, true, "Collect with one thread") \
     X(BOOL, use_parallel_gc, "UseParallelGC", false, false, true, "Collect with several threads") \
+    X(BOOL, use_parallel_old_gc, "UseParallelOldGC", true, false, true, \
+      "Parallel's full collections use all workers; given alone, it chooses Parallel") \
     X(BOOL, use_g1_gc, "UseG1GC", false, false, true, "Keep a pause target by collecting in increments (the default)") \
     X(INT, max_gc_pause_millis, "MaxGCPauseMillis", 200, 1, INT32_MAX, "Pause target") \
     X(INT, concurrent_gc_threads, "ConcGCThreads", 0, 0, 1024, "Threads that work while the program runs") \
     X(BOOL, explicit_gc_invokes_concurrent, "ExplicitGCInvokesConcurrent", false, false, true, \
       "Make System.gc() run a concurrent cycle") \
     X(INT, parallel_gc_threads, "ParallelGCThreads", 0, 0, 1024, "Threads that work in a pause") \
+    X(BOOL, parallel_ref_proc_enabled, "ParallelRefProcEnabled", false, false, true, \
+      "Settle references on all workers; when not given, on if there are several") \
     X(BOOL, disable_explicit_gc, "DisableExplicitGC", false, false, true, "Make System.gc() do nothing") \
     X(INT, soft_ref_lru_policy_ms_per_mb, "SoftRefLRUPolicyMSPerMB", 1000, 0, INT32_MAX, \
       "Milliseconds that an unused soft reference lives for each free megabyte") \
@@ -106,7 +122,7 @@
     X(BOOL, use_compressed_class_pointers, "UseCompressedClassPointers", true, true, true, \
       "The header holds a scaled class address") \
     X(BOOL, use_compact_object_headers, "UseCompactObjectHeaders", true, true, true, "The header is 8 bytes") \
-    X(INT, object_alignment_in_bytes, "ObjectAlignmentInBytes", 8, 8, 32, \
+    X(INT, object_alignment_in_bytes, "ObjectAlignmentInBytes", 8, 8, 256, \
       "Alignment of objects; heaps above 30 GB raise it") \
     /* Execution */ \
     X(INT, tiered_stop_at_level, "TieredStopAtLevel", 4, 0, 4, "Highest tier: 0 interprets, 1 to 3 the template JIT") \
@@ -126,6 +142,8 @@
     /* The environment */ \
     X(INT, active_processor_count, "ActiveProcessorCount", -1, -1, INT32_MAX, \
       "Processors to use, in place of the count found") \
+    X(BOOL, always_act_as_server_class_machine, "AlwaysActAsServerClassMachine", true, true, true, \
+      "The default collector is G1 on any machine") \
     X(BOOL, use_container_support, "UseContainerSupport", true, false, true, "Obey the limits of cgroups") \
     X(BOOL, reduce_signal_usage, "ReduceSignalUsage", false, false, true, \
       "Leave SIGHUP, SIGINT, SIGTERM and SIGQUIT alone (-Xrs)") \

@@ -10,6 +10,10 @@ void heap_initialize(void);
  * The caller stores the header, and an array's length or a mirror's size, before its next safepoint. */
 MAY_COLLECT struct object *heap_allocate(struct thread *self, size_t size);
 
+#define HEAP_FULL_MESSAGE "Java heap space"
+#define HEAP_OVERHEAD_MESSAGE "GC overhead limit exceeded"
+const char *heap_failure_message(void); /* One of those two, after this thread's allocation has failed. */
+
 /* The write barrier, which generated code repeats: after a reference is stored at an address, if the address's card
  * is not CARD_DIRTY, make it so, and then its summary byte too. The collector is told of every CARDS_PER_REPORT. */
 enum { CARD_SHIFT = 9, CARD_SUMMARY_SHIFT = 16, CARD_CLEAN = 0, CARD_DIRTY = 1, CARDS_PER_REPORT = 256 };
