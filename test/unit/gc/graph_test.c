@@ -8,15 +8,20 @@
 
 #include "gc/background.h"
 #include "gc/collector.h"
+#include "gc/g1/candidates.h"
+#include "gc/pause.h"
 #include "merapi/base/flags.h"
 #include "merapi/base/log.h"
 #include "merapi/base/text.h"
 #include "merapi/base/vector.h"
+#include "merapi/threads/safepoint.h"
 #include "merapi/threads/waiting.h"
 #include "test/unit/gc/fixtures.h"
 
-enum { THREAD_COUNT = 3, HAND_SIZE = 8, TABLE_LENGTH = 9000, STEPS = 60000, STRESS_STEPS = 2000, COMPARISONS = 8 };
-enum { MOST_ROUNDS = 20, STEPS_PER_CYCLE = 5000, STEPS_PER_REFINEMENT = 500, MANY_CARDS = 1 << 24 };
+enum { THREAD_COUNT = 3, HAND_SIZE = 8, TABLE_LENGTH = 9000, STEPS = 48000, STRESS_STEPS = 2000, COMPARISONS = 8 };
+enum { MOST_ROUNDS = 20, STEPS_PER_PAUSE = 6000, STEPS_PER_REFINEMENT = 500, MANY_CARDS = 1 << 24 };
+
+#define TIGHT_HEAP (8 * MB)
 
 struct scenario {
     const char *options;
@@ -255,14 +260,34 @@ static void drain_pending_references(struct thread *self) {
     }
 }
 
-/* The policy would seldom see a need for either in so small a heap. */
+static void collect_routinely(struct thread *self) {
+    safepoint_begin(self, "Test");
+    collector->collect(EFFORT_ROUTINE, "Test");
+    pause_resume_world(self);
+}
+
+/* The policy would seldom see a need for any of this in so small a heap. A new cycle would drop G1's candidates. */
 static void provoke_concurrent_work(struct mutator *mutator) {
-    if (choose(mutator, STEPS_PER_CYCLE * THREAD_COUNT) == 0)
-        cycle_start(mutator->self, "Test");
+    if (choose(mutator, STEPS_PER_PAUSE) == 0) {
+        if (cycle_is_active() || candidates_exist())
+            collect_routinely(mutator->self);
+        else
+            cycle_start(mutator->self, "Test");
+    }
     if (choose(mutator, STEPS_PER_REFINEMENT) == 0 && collector->evacuates_old) {
         heap_dirtied_cards += MANY_CARDS;
         background_wake();
     }
+}
+
+/* With live objects, so that some pause finds no room for them. */
+static void fill_heap(struct mutator *mutator) {
+    enum { LENGTH = 100 };
+    struct object **chain = mutator->hand[0].slot;
+    for (struct object *link; (link = new_array(mutator->self, object_array_class, LENGTH)); *chain = link)
+        set_edge(mutator, enroll(mutator, link, LENGTH), 0, *chain);
+    compare_with_model(mutator);
+    *chain = NULL;
 }
 
 static void *mutate(void *argument) {
@@ -280,6 +305,8 @@ static void *mutate(void *argument) {
             drain_pending_references(self);
         if (i % (steps / COMPARISONS) == 0)
             compare_with_model(mutator);
+        if (i == steps / 2 && heap.maximum <= TIGHT_HEAP)
+            fill_heap(mutator);
         if (i == steps / 4 * 3)
             heap_collect_explicitly(self);
     }
@@ -354,6 +381,8 @@ TEST(random_graphs_survive_collections_unchanged) {
 #define FOUR_WORKERS " -XX:ParallelGCThreads=4" VERIFIED
 #define PARALLEL "-XX:+UseParallelGC "
 #define G1 "-XX:+UseG1GC -XX:G1HeapWastePercent=0 -XX:ConcGCThreads=2 "
+#define CMS "-XX:+UseConcMarkSweepGC -XX:ConcGCThreads=2 "
+#define CMS_EVENTS "Pause Remark", "Concurrent Sweep "
 #define G1_EVENTS "Pause Remark", "(Mixed)", "Refining"
 #define ODD_SURVIVORS "-XX:ObjectAlignmentInBytes=16 -XX:SurvivorRatio=1 -XX:MaxTenuringThreshold=16"
 #define PRETENURING "-XX:ObjectAlignmentInBytes=32 -XX:-UseTLAB -XX:PretenureSizeThreshold=900"
@@ -371,6 +400,10 @@ int main(void) {
         {G1 "-Xmx7m -Xmn3m" FOUR_WORKERS, {G1_EVENTS, "(Evacuation Failure", "(G1 Compaction Pause)"}},
         {G1 "-Xmx64m -Xmn2m -XX:MaxGCPauseMillis=1 " PRETENURING VERIFIED, {G1_EVENTS}},
         {G1 "-Xmx16m -XX:CollectEvery=23" VERIFIED, {"Pause Remark"}},
+        {CMS "-Xmx48m -Xmn2m" FOUR_WORKERS, {CMS_EVENTS}},
+        {CMS "-Xmx7m -Xmn3m -XX:CMSFullGCsBeforeCompaction=1" FOUR_WORKERS,
+         {CMS_EVENTS, "Promotion failed", "sweeps in place"}},
+        {CMS "-Xmx64m -Xmn2m -XX:+CMSScavengeBeforeRemark " PRETENURING VERIFIED, {CMS_EVENTS}},
     };
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_graphs_survive_collections_unchanged)};
     int failures = 0;

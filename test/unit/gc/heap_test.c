@@ -150,6 +150,7 @@ int main(void) {
     static const char *const heaps[] = {
         "-XX:+UseSerialGC -Xmx32m -Xmn4m -XX:MaxTenuringThreshold=2",
         "-XX:+UseParallelGC -Xmx48m -Xmn6m -XX:MaxTenuringThreshold=2",
+        "-XX:+UseG1GC -Xmx48m -Xmn6m -XX:MaxTenuringThreshold=2",
     };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_verifier_names_the_fault_and_who_holds_it), /* It forks, so it precedes any helper. */
