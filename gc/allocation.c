@@ -5,6 +5,7 @@
 #include "gc/collector.h"
 #include "gc/large_space.h"
 #include "gc/pause.h"
+#include "gc/pause_log.h"
 #include "gc/sizing.h"
 #include "gc/tlab.h"
 #include "merapi/base/flags.h"
@@ -88,6 +89,8 @@ static struct grant try_allocate(struct thread *self, size_t size, bool has_coll
 /* Allocates while the world is still stopped, so that no other thread can take what the collection freed. */
 static struct grant collect_and_allocate(struct thread *self, size_t size) {
     for (enum effort effort = EFFORT_ROUTINE; effort <= EFFORT_LAST_RESORT; effort++) {
+        if (effort != EFFORT_ROUTINE)
+            pause_log_fallback("the last pause left too little room for an allocation", "raise -Xmx");
         effort = collector->collect(effort, ALLOCATION_FAILURE);
         has_met_overhead_limit = effort != EFFORT_ROUTINE && sizing_is_thrashing();
         if (has_met_overhead_limit)

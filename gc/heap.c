@@ -1,6 +1,8 @@
 /* Setting the heap up, and pinning. */
 #include "merapi/gc/heap.h"
 
+#include <unistd.h>
+
 #include "gc/cards.h"
 #include "gc/collector.h"
 #include "gc/large_space.h"
@@ -51,13 +53,17 @@ uint64_t heap_total_allocated_bytes(void) {
 
 static void log_configuration(void) {
     log_info(LOG_GC, "Using %s", collector->name);
-    log_info(LOG_GC_INIT, "CPUs: %d available", os_processor_count());
+    log_info(LOG_GC_INIT, "CPUs: %ld total, %d available", sysconf(_SC_NPROCESSORS_CONF), os_processor_count());
     log_info(LOG_GC_INIT, "Memory: %zuM", os_physical_memory() / MB);
     log_info(LOG_GC_INIT, "Compressed Oops: Enabled (Zero based), Oop shift amount: %u", object_layout.reference_shift);
-    log_info(LOG_GC_INIT, "Heap Region Size: %zuK", heap.region_size / KB);
+    bool is_in_megabytes = heap.region_size >= MB;
+    log_info(LOG_GC_INIT, "Heap Region Size: %zu%c", heap.region_size / (is_in_megabytes ? MB : KB),
+             is_in_megabytes ? 'M' : 'K');
     log_info(LOG_GC_INIT, "Heap Initial Capacity: %zuM", heap_committed() / MB);
     log_info(LOG_GC_INIT, "Heap Max Capacity: %zuM", heap.maximum / MB);
     log_info(LOG_GC_INIT, "Parallel Workers: %u", workers_count());
+    if (collector->cycle)
+        log_info(LOG_GC_INIT, "Concurrent Workers: %d", flags.concurrent_gc_threads);
 }
 
 static const struct collector *choose_collector(void) {

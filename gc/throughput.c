@@ -3,6 +3,7 @@
 #include "gc/collector.h"
 #include "gc/compaction.h"
 #include "gc/pause.h"
+#include "gc/pause_log.h"
 #include "gc/sizing.h"
 #include "gc/workers.h"
 #include "merapi/base/flags.h"
@@ -24,6 +25,9 @@ static bool try_young_pause(const char *cause) {
 static enum effort collect(enum effort effort, const char *cause) {
     if (effort == EFFORT_ROUTINE && try_young_pause(cause))
         return EFFORT_ROUTINE;
+    if (effort == EFFORT_ROUTINE)
+        pause_log_fallback("the old generation has no room for what young pauses promote",
+                           "raise -Xms or -Xmx, or lower -Xmn");
     pause_full(cause, effort == EFFORT_LAST_RESORT);
     return MAX(effort, EFFORT_FULL);
 }

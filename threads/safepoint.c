@@ -37,6 +37,8 @@ static struct {
     const char *reason;
     int64_t requested_at;
     int64_t reached_at;
+    int64_t ended_at; /* Of the one before. */
+    size_t runnable;  /* Other threads that had to be stopped. */
     struct spin_history spins;
     struct safepoint_totals totals;
 } stop;
@@ -139,11 +141,18 @@ static void for_each_other(struct thread *self, void (*action)(struct thread *th
     }
 }
 
+static void count_if_runnable(struct thread *thread) {
+    stop.runnable += !has_arrived(thread);
+}
+
 static void stop_world(struct thread *self, const char *reason) {
     if (stop.depth++ > 0)
         return;
     stop.reason = reason;
     stop.requested_at = os_nanos();
+    stop.runnable = 0;
+    if (log_enabled(LOG_SAFEPOINT, LOG_LEVEL_INFO))
+        for_each_other(self, count_if_runnable);
     for_each_other(self, arm);
     fence_all_threads();
     for_each_other(self, await_arrival);
@@ -169,16 +178,21 @@ bool safepoint_begin_if_first(struct thread *self, const char *reason) {
     return true;
 }
 
-static void record_safepoint(void) {
+static void record_safepoint(int64_t leaving_at) {
+    int64_t now = os_nanos();
+    int64_t since_last = stop.requested_at - (stop.ended_at ? stop.ended_at : now - os_uptime_nanos());
     int64_t reaching = stop.reached_at - stop.requested_at;
-    int64_t total = os_nanos() - stop.requested_at;
+    int64_t total = now - stop.requested_at;
+    stop.ended_at = now;
     stop.totals.count++;
     stop.totals.reaching_nanos += reaching;
     stop.totals.total_nanos += total;
     log_info(LOG_SAFEPOINT,
-             "Safepoint \"%s\", Reaching safepoint: %" PRId64 " ns, At safepoint: %" PRId64 " ns, Total: %" PRId64
-             " ns, Threads: %zu total",
-             stop.reason, reaching, total - reaching, total, threads_count());
+             "Safepoint \"%s\", Time since last: %" PRId64 " ns, Reaching safepoint: %" PRId64
+             " ns, At safepoint: %" PRId64 " ns, Leaving safepoint: %" PRId64 " ns, Total: %" PRId64
+             " ns, Threads: %zu runnable, %zu total",
+             stop.reason, since_last, reaching, leaving_at - stop.reached_at, now - leaving_at, total, stop.runnable,
+             threads_count());
 }
 
 void safepoint_end(struct thread *self) {
@@ -187,10 +201,11 @@ void safepoint_end(struct thread *self) {
         threads_unlock();
         return;
     }
-    record_safepoint();
+    int64_t leaving_at = os_nanos();
     atomic_fetch_add(&safepoints_ended, 1);
     atomic_store_explicit(&world_is_stopped, false, memory_order_relaxed);
     for_each_other(self, disarm);
+    record_safepoint(leaving_at);
     unlock_and_resume();
 }
 

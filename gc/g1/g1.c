@@ -11,9 +11,9 @@
 #include "gc/g1/remembered_sets.h"
 #include "gc/pacing.h"
 #include "gc/pause.h"
+#include "gc/pause_log.h"
 #include "gc/sizing.h"
 #include "merapi/base/flags.h"
-#include "merapi/base/log.h"
 #include "merapi/base/os.h"
 #include "merapi/threads/safepoint.h"
 
@@ -89,9 +89,11 @@ static void collect_fully(const char *cause, bool is_last_resort) {
     candidates_drop_all();
     if (strcmp(cause, ALLOCATION_FAILURE) == 0) {
         cause = "G1 Compaction Pause";
-        log_info(LOG_GC_ERGO, "Falling back to a full collection: the heap filled up %s. Raise -Xmx%s",
-                 cycle_is_active() ? "while it was being marked" : "with objects that pauses could not free",
-                 cycle_is_active() ? ", -XX:G1ReservePercent or -XX:ConcGCThreads" : "");
+        if (cycle_is_active())
+            pause_log_fallback("the heap filled up while it was being marked",
+                               "raise -Xmx, -XX:G1ReservePercent or -XX:ConcGCThreads");
+        else
+            pause_log_fallback("the heap filled up with objects that pauses could not free", "raise -Xmx");
     }
     pause_full(cause, is_last_resort);
     old_after_cycle = sizing_old_occupied();
