@@ -33,6 +33,8 @@ NATIVE_BINARIES = ROOT / "build/release/native-tests"
 
 SUCCESS = "exit status 0"
 NAMES_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")
+CMS = "-XX:+UseConcMarkSweepGC"
+G1 = "-XX:+UseG1GC"
 VERIFY = ("-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC")
 
 
@@ -49,8 +51,10 @@ MODES = {
     "compiled": Mode(RELEASE, ("-Xcomp",)),
     "serial": Mode(RELEASE, collector="-XX:+UseSerialGC"),
     "parallel": Mode(RELEASE, collector="-XX:+UseParallelGC"),
-    "checked": Mode(CHECKED, VERIFY, "-XX:+UseParallelGC"),
-    "stress": Mode(CHECKED, (*VERIFY, "-XX:CollectEvery=20000"), "-XX:+UseParallelGC"),
+    "cms": Mode(RELEASE, collector=CMS),
+    "g1": Mode(RELEASE, collector=G1),
+    "checked": Mode(CHECKED, VERIFY, G1),
+    "stress": Mode(CHECKED, (*VERIFY, "-XX:CollectEvery=20000"), G1),
 }
 
 # Each group runs in the modes that can tell something about its subject.
@@ -58,8 +62,8 @@ GROUP_MODES = {
     "core": ("default", "interpreted", "compiled", "stress"),
     "jni": ("default", "interpreted", "compiled", "checked"),
     "jit": ("default", "checked"),
-    "threads": ("serial", "parallel"),
-    "gc": ("serial", "parallel", "checked"),
+    "threads": ("serial", "g1"),
+    "gc": ("serial", "parallel", "cms", "g1", "checked"),
 }
 OTHER_GROUP_MODES = ("default",)
 
@@ -94,6 +98,11 @@ class Run:
 
     def __str__(self) -> str:
         return " ".join([f"{self.test} [{self.mode}]", *self.common_flags])
+
+    @property
+    def reference_flags(self) -> tuple[str, ...]:
+        """The stock JDK has no CMS, so its other concurrent collector stands in."""
+        return tuple(G1 if flag == CMS else flag for flag in self.common_flags)
 
 
 def digest(*parts: str) -> str:
@@ -196,7 +205,7 @@ class Runner:
         return saved.read_bytes().decode()
 
     def judge(self, run: Run) -> bool:
-        expected = self.expected_output(run.test, run.common_flags)
+        expected = self.expected_output(run.test, run.reference_flags)
         mode = MODES[run.mode]
         command = java_command(mode.image, (*run.common_flags, *mode.flags, *self.more_flags), run.test)
         start = time.monotonic()
@@ -249,7 +258,7 @@ def run_tests(arguments: argparse.Namespace) -> bool:
     print(f"{len(runs)} runs of {len(tests)} Java tests", flush=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
         list(pool.map(runner.compile, tests))
-        references = dict.fromkeys((run.test, run.common_flags) for run in runs)
+        references = dict.fromkeys((run.test, run.reference_flags) for run in runs)
         list(pool.map(lambda reference: runner.expected_output(*reference), references))
         verdicts = list(pool.map(runner.judge, runs))
 
