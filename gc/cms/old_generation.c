@@ -29,7 +29,8 @@ size_t old_generation_free_bytes(void) {
 static struct block take_by_sweeping(struct hole_lists *cache, size_t size) {
     struct block block = {0};
     size_t left = sweep_regions_left();
-    while (!block.top && left - sweep_regions_left() < REGIONS_SWEPT_ON_DEMAND && cycle_reclaim_piece())
+    while (!block.top && sweep_regions_left() > 0 && left - sweep_regions_left() < REGIONS_SWEPT_ON_DEMAND &&
+           cycle_reclaim_piece())
         block = holes_take(cache, size);
     return block;
 }

@@ -31,11 +31,7 @@ static const struct symbol *array_name(const struct class *component) {
         text_printf(&name, "[%c", type_table[component->element_type].letter);
     else
         text_printf(&name, class_is_array(component) ? "[%s" : "[L%s;", component->name->text);
-    const struct class *element = component;
-    while (element->component)
-        element = element->component;
-    return element->is_hidden ? symbol_new_private(element->arena, name.bytes, name.length)
-                              : symbol_intern(name.bytes, name.length);
+    return symbol_intern_for(class_group_symbols(component->record->group), name.bytes, name.length);
 }
 
 static struct class *allocate_array_class(struct class *component) {

@@ -40,6 +40,7 @@ static MAY_THROW bool parse(struct thread *self, struct derivation *job) {
     const struct class_definition *definition = &job->definition;
     struct parse_options parse_options = {
         .name = definition->name,
+        .symbols = class_group_symbols(job->group),
         .spare_fields = known_added_fields(job->known, NULL),
         .is_trusted = job->is_from_image,
         .obeys_vm_annotations = definition->obeys_vm_annotations || loader_is_privileged(definition->loader),
@@ -186,7 +187,7 @@ static void hide(struct class *class, const struct class_definition *definition)
     TEXT(name);
     const struct symbol *given = definition->name ? definition->name : class->name;
     text_printf(&name, "%s+0x%016" PRIxPTR, given->text, (uintptr_t) class);
-    class->name = symbol_new_private(class->arena, name.bytes, name.length);
+    class->name = symbol_intern_for(class_group_symbols(class->record->group), name.bytes, name.length);
     class->nest_host = definition->nest_host ? definition->nest_host : class;
 }
 

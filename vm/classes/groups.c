@@ -70,6 +70,7 @@ static void purge(bool has_dead_groups) {
     for (size_t i = 0; i < abandoned_arenas.count; i++)
         arena_destroy(abandoned_arenas.items[i]);
     VECTOR_FREE(&abandoned_arenas);
+    symbols_recycle();
     if (!has_dead_groups)
         return;
     for (struct root_group *roots = root_groups_newest(); roots; roots = roots->next) {
@@ -101,6 +102,7 @@ static void release(struct root_group *roots) {
     struct class_group *group = group_of(roots);
     for (struct class *class = group->classes; class; class = class->record->next)
         release_class(class);
+    symbol_owner_release(&group->symbols);
     if (group->owner) {
         rcu_table_free(&group->owner->dictionary);
         rcu_table_free(&group->owner->constraints);

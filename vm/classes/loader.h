@@ -17,10 +17,15 @@
 struct class_group {
     struct root_group roots; /* First, so that it leads to the group. */
     struct arena *arena;
+    struct symbol_owner symbols;
     VECTOR(struct arena *) other_arenas; /* Of one class each. */
     struct class *classes;               /* Newest first, linked through their records. */
     struct loader *owner;                /* NULL for a hidden class's. */
 };
+
+static inline struct symbol_owner *class_group_symbols(struct class_group *group) {
+    return group->roots.is_mortal ? &group->symbols : NULL;
+}
 
 enum loader_kind { LOADER_BOOT, LOADER_PLATFORM, LOADER_APPLICATION, LOADER_CUSTOM };
 

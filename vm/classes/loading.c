@@ -103,8 +103,9 @@ struct class *class_find(struct thread *self, struct loader *loader, const struc
     if (is_descriptor(name)) {
         struct type_name type = split_type_name(name->text, name->length);
         struct class *element = type.primitive;
+        SYMBOL_OWNER(names);
         if (type.class_name)
-            element = class_find(self, loader, symbol_intern(type.class_name, type.class_name_length));
+            element = class_find(self, loader, symbol_intern_for(&names, type.class_name, type.class_name_length));
         return add_dimensions(self, element, type.dimensions);
     }
     struct class *class = rcu_table_get(&loader->dictionary, name);
@@ -129,9 +130,10 @@ struct class *class_load_descriptor(struct thread *self, struct loader *loader, 
     if (type != TYPE_REFERENCE)
         return primitive_class(type);
     size_t length = (size_t)(descriptor_skip(descriptor) - descriptor);
+    SYMBOL_OWNER(names);
     if (descriptor[0] == 'L')
-        return class_load(self, loader, symbol_intern(descriptor + 1, length - 2));
-    return class_load(self, loader, symbol_intern(descriptor, length));
+        return class_load(self, loader, symbol_intern_for(&names, descriptor + 1, length - 2));
+    return class_load(self, loader, symbol_intern_for(&names, descriptor, length));
 }
 
 struct class *class_find_loaded(struct loader *loader, const struct symbol *name) {

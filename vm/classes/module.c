@@ -92,7 +92,8 @@ static struct module *default_module(struct loader *loader) {
 }
 
 struct package *package_for_class(struct loader *loader, const struct symbol *class_name) {
-    const struct symbol *name = symbol_intern(class_name->text, package_name_length(class_name));
+    const struct symbol *name =
+        symbol_intern_for(class_group_symbols(loader->group), class_name->text, package_name_length(class_name));
     struct package *package = package_find(loader, name);
     if (package)
         return package;
@@ -186,7 +187,7 @@ bool module_define(struct thread *self, const struct module_definition *definiti
             return false;
         }
     }
-    const struct symbol *name = string_to_symbol(KNOWN_LOAD(object, MODULE_NAME));
+    const struct symbol *name = string_to_symbol(NULL, KNOWN_LOAD(object, MODULE_NAME));
     struct module *module = loader == base->loader && name == base->name ? base : allocate_module(loader, name);
     struct clash clash = try_install(module, definition);
     if (clash.has_same_name || clash.package) {

@@ -117,11 +117,11 @@ void string_append_utf8(struct text *out, const struct object *string) {
     } while (start < length);
 }
 
-const struct symbol *string_to_symbol(const struct object *string) {
+const struct symbol *string_to_symbol(struct symbol_owner *owner, const struct object *string) {
     size_t length = (size_t)string_length(string);
     if (string_is_latin1(string) && utf8_is_ascii(characters_of(string), length))
-        return symbol_intern(characters_of(string), length);
+        return symbol_intern_for(owner, characters_of(string), length);
     TEXT(text);
     string_append_utf8(&text, string);
-    return symbol_intern(text_string(&text), text.length);
+    return symbol_intern_for(owner, text_string(&text), text.length);
 }

@@ -121,10 +121,10 @@ struct checker {
 };
 
 /* verification_types.c */
-vtype vtype_of_descriptor(const char *descriptor);
-vtype vtype_component(vtype array); /* Of an array of references. */
-vtype vtype_array_of(vtype component);
-const struct signature *signature_parse(const char *descriptor, struct scratch *scratch);
+vtype vtype_of_descriptor(const struct checker *checker, const char *descriptor);
+vtype vtype_component(const struct checker *checker, vtype array); /* Of an array of references. */
+vtype vtype_array_of(const struct checker *checker, vtype component);
+const struct signature *signature_parse(const struct checker *checker, const char *descriptor, struct scratch *scratch);
 const struct signature *member_signature(struct checker *checker, uint32_t index);
 
 enum verdict { VERDICT_NO, VERDICT_YES, VERDICT_THROWN };

@@ -210,6 +210,7 @@ bool parse_constant_pool(struct parser *parser) {
         return false;
     parser->pool = parser->parsed->pool = arena_allocate(parser->arena, sizeof(struct constant_pool));
     *parser->pool = (struct constant_pool){
+        .symbols = parser->options->symbols,
         .file = parser->file,
         .offsets = offsets,
         .resolved = arena_allocate(parser->arena, count * sizeof(uint32_t)),

@@ -7,8 +7,8 @@
 
 enum { MAX_DIMENSIONS = 255, FIRST_VERSION_WITH_ANY_PADDING = 51 };
 
-static vtype operand_type(char letter) {
-    return letter == 'A' ? VTYPE_ANY_REFERENCE : vtype_of_descriptor(&letter);
+static vtype operand_type(const struct checker *checker, char letter) {
+    return letter == 'A' ? VTYPE_ANY_REFERENCE : vtype_of_descriptor(checker, &letter);
 }
 
 static bool check_room(struct checker *checker, uint32_t slots) {
@@ -78,14 +78,14 @@ bool check_constant(struct checker *checker, uint32_t index, uint32_t allowed_ta
 
 static bool pop_operands(struct checker *checker, const char *letters) {
     for (size_t i = strlen(letters); i-- > 0;) {
-        if (!frame_pop(checker, operand_type(letters[i])))
+        if (!frame_pop(checker, operand_type(checker, letters[i])))
             return false;
     }
     return true;
 }
 
 static bool push_result(struct checker *checker, const struct bytecode_info *info) {
-    return !*info->pushes || frame_push(checker, operand_type(*info->pushes));
+    return !*info->pushes || frame_push(checker, operand_type(checker, *info->pushes));
 }
 
 static bool check_local_index(struct checker *checker, uint32_t index, vtype type, const char *headline) {
@@ -173,11 +173,12 @@ static bool check_array_load(struct checker *checker, enum bytecode opcode) {
     if (opcode != BYTECODE_AALOAD)
         return push_result(checker, &bytecode_table[opcode]);
     vtype array = *frame_popped(checker);
-    return frame_push(checker, array == VTYPE_NULL ? VTYPE_NULL : vtype_component(array));
+    return frame_push(checker, array == VTYPE_NULL ? VTYPE_NULL : vtype_component(checker, array));
 }
 
 static bool check_array_store(struct checker *checker, enum bytecode opcode) {
-    vtype value = opcode == BYTECODE_AASTORE ? checker->object_type : operand_type(bytecode_table[opcode].pops[2]);
+    vtype value =
+        opcode == BYTECODE_AASTORE ? checker->object_type : operand_type(checker, bytecode_table[opcode].pops[2]);
     return frame_pop(checker, value) && frame_pop(checker, VTYPE_INT) &&
            pop_array(checker, opcode, element_letters[opcode - BYTECODE_IASTORE]);
 }
@@ -189,13 +190,13 @@ static vtype constant_vtype(struct checker *checker, uint32_t index) {
     case CONSTANT_CLASS:
         return vtype_named(known_class(KNOWN_CLASS)->name);
     case CONSTANT_METHOD_HANDLE:
-        return vtype_of_descriptor("Ljava/lang/invoke/MethodHandle;");
+        return vtype_of_descriptor(checker, "Ljava/lang/invoke/MethodHandle;");
     case CONSTANT_METHOD_TYPE:
-        return vtype_of_descriptor("Ljava/lang/invoke/MethodType;");
+        return vtype_of_descriptor(checker, "Ljava/lang/invoke/MethodType;");
     case CONSTANT_DYNAMIC:
         return member_signature(checker, index)->result;
     default:
-        return operand_type(type_table[constant_type(checker->pool, index)].letter);
+        return operand_type(checker, type_table[constant_type(checker->pool, index)].letter);
     }
 }
 
@@ -296,7 +297,7 @@ static bool check_class_instruction(struct checker *checker, const struct instru
     case BYTECODE_ANEWARRAY:
         if (dimensions_of(type) == MAX_DIMENSIONS)
             return checker_fail_code(checker, "Illegal anewarray instruction, array has more than 255 dimensions");
-        return frame_pop(checker, VTYPE_INT) && frame_push(checker, vtype_array_of(type));
+        return frame_pop(checker, VTYPE_INT) && frame_push(checker, vtype_array_of(checker, type));
     case BYTECODE_MULTIANEWARRAY:
         return check_multi_array(checker, type, (uint32_t)instruction->value);
     default:
@@ -354,10 +355,10 @@ static bool check_by_opcode(struct checker *checker, const struct instruction *i
 bool check_instruction(struct checker *checker, const struct instruction *instruction) {
     const struct bytecode_info *info = &bytecode_table[instruction->opcode];
     if (instruction->traits & TRAIT_LOADS_LOCAL)
-        return check_local(checker, instruction->index, operand_type(*info->pushes)) &&
+        return check_local(checker, instruction->index, operand_type(checker, *info->pushes)) &&
                frame_push(checker, checker->frame.locals[instruction->index]);
     if (instruction->traits & TRAIT_STORES_LOCAL)
-        return check_store(checker, instruction->index, operand_type(*info->pops));
+        return check_store(checker, instruction->index, operand_type(checker, *info->pops));
     if (instruction->traits & TRAIT_SHUFFLES)
         return check_shuffle(checker, bytecode_shuffle(instruction->opcode));
     if (instruction->traits & (TRAIT_BRANCHES | TRAIT_SWITCHES))

@@ -72,7 +72,7 @@ static struct type_frame frame_new(struct checker *checker) {
 
 static void enter_method(struct checker *checker) {
     const struct method *method = checker->method;
-    const struct signature *signature = signature_parse(method->descriptor->text, &checker->method_scratch);
+    const struct signature *signature = signature_parse(checker, method->descriptor->text, &checker->method_scratch);
     checker->result_type = signature->result;
     checker->maps = NULL;
     checker->map_frame = frame_new(checker);
@@ -138,7 +138,7 @@ bool check_class_types(struct checker *checker) {
     checker->signatures = scratch_allocate(&checker->class_scratch, class->pool->count * sizeof(struct signature *));
     checker->this_type = vtype_named(class->name);
     checker->object_type = vtype_named(known_class(KNOWN_OBJECT)->name);
-    checker->throwable_type = vtype_of_descriptor("Ljava/lang/Throwable;");
+    checker->throwable_type = vtype_of_descriptor(checker, "Ljava/lang/Throwable;");
     bool is_valid = true;
     for (uint32_t i = 0; is_valid && i < class->method_count; i++) {
         if (!(class->methods[i].access & (ACC_NATIVE | ACC_ABSTRACT)))

@@ -1,5 +1,7 @@
 /* Verification types, and which can be assigned to which (JVMS 4.10.1.2). Classes are compared by name, and loaded
  * only when the names alone cannot decide: the target first, and the source only if the target is no interface. */
+#include <string.h>
+
 #include "merapi/base/memory.h"
 #include "merapi/classes/loading.h"
 #include "vm/classfile/checker.h"
@@ -8,12 +10,14 @@ const struct symbol *verified_class_name(const struct class *class, uint32_t ind
     return index == class->pool->this_index ? class->name : pool_class_name(class->pool, index);
 }
 
-vtype vtype_of_descriptor(const char *descriptor) {
+vtype vtype_of_descriptor(const struct checker *checker, const char *descriptor) {
     switch (*descriptor) {
     case 'L':
-        return vtype_named(symbol_intern(descriptor + 1, (size_t)(descriptor_skip(descriptor) - descriptor - 2)));
+        return vtype_named(symbol_intern_for(checker->pool->symbols, descriptor + 1,
+                                             (size_t)(descriptor_skip(descriptor) - descriptor - 2)));
     case '[':
-        return vtype_named(symbol_intern(descriptor, (size_t)(descriptor_skip(descriptor) - descriptor)));
+        return vtype_named(
+            symbol_intern_for(checker->pool->symbols, descriptor, (size_t)(descriptor_skip(descriptor) - descriptor)));
     case 'F':
         return VTYPE_FLOAT;
     case 'D':
@@ -27,26 +31,27 @@ vtype vtype_of_descriptor(const char *descriptor) {
     }
 }
 
-vtype vtype_component(vtype array) {
-    return vtype_of_descriptor(vtype_name(array)->text + 1);
+vtype vtype_component(const struct checker *checker, vtype array) {
+    return vtype_of_descriptor(checker, vtype_name(array)->text + 1);
 }
 
-vtype vtype_array_of(vtype component) {
+vtype vtype_array_of(const struct checker *checker, vtype component) {
     AUTO_FREE char *name = memory_format(vtype_is_array(component) ? "[%s" : "[L%s;", vtype_name(component)->text);
-    return vtype_named(symbol_from_text(name));
+    return vtype_named(symbol_intern_for(checker->pool->symbols, name, strlen(name)));
 }
 
-const struct signature *signature_parse(const char *descriptor, struct scratch *scratch) {
+const struct signature *signature_parse(const struct checker *checker, const char *descriptor,
+                                        struct scratch *scratch) {
     bool is_method = *descriptor == '(';
     uint32_t slots = is_method ? descriptor_parameter_slots(descriptor) : 0;
     struct signature *signature = scratch_allocate(scratch, sizeof(*signature) + slots * sizeof(vtype));
     signature->parameter_slots = slots;
     if (is_method) {
         for (descriptor++; *descriptor != ')'; descriptor = descriptor_skip(descriptor))
-            signature->parameters[signature->parameter_count++] = vtype_of_descriptor(descriptor);
+            signature->parameters[signature->parameter_count++] = vtype_of_descriptor(checker, descriptor);
         descriptor++;
     }
-    signature->result = vtype_of_descriptor(descriptor);
+    signature->result = vtype_of_descriptor(checker, descriptor);
     return signature;
 }
 
@@ -54,7 +59,7 @@ const struct signature *member_signature(struct checker *checker, uint32_t index
     uint16_t descriptor = pool_member_descriptor_index(checker->pool, index);
     if (!checker->signatures[descriptor])
         checker->signatures[descriptor] =
-            signature_parse(pool_text(checker->pool, descriptor).bytes, &checker->class_scratch);
+            signature_parse(checker, pool_text(checker->pool, descriptor).bytes, &checker->class_scratch);
     return checker->signatures[descriptor];
 }
 
@@ -99,5 +104,5 @@ enum verdict vtype_assign_unequal(struct checker *checker, vtype from, vtype to)
         return assign_to_class(checker, from, to);
     if (!vtype_is_array(from) || !holds_references(from) || !holds_references(to))
         return VERDICT_NO;
-    return vtype_assign(checker, vtype_component(from), vtype_component(to));
+    return vtype_assign(checker, vtype_component(checker, from), vtype_component(checker, to));
 }

@@ -13,7 +13,10 @@ enum { LONGEST_NAME = UINT16_MAX };
 enum { DEFINE_NESTMATE = 1, DEFINE_HIDDEN = 2, DEFINE_STRONG = 4, DEFINE_WITH_VM_ANNOTATIONS = 8 };
 
 static MAY_THROW struct class *find_by_text(struct thread *self, struct loader *loader, const char *name) {
-    return name && strlen(name) <= LONGEST_NAME ? class_find(self, loader, symbol_from_text(name)) : NULL;
+    if (!name || strlen(name) > LONGEST_NAME)
+        return NULL;
+    SYMBOL_OWNER(names);
+    return class_find(self, loader, symbol_intern_for(&names, name, strlen(name)));
 }
 
 EXPORTED jclass JVM_FindClassFromBootLoader(JNIEnv *env, const char *name) {
@@ -60,7 +63,8 @@ static MAY_THROW struct class *define(struct thread *self, struct class_definiti
                   LONGEST_NAME, name);
         return NULL;
     }
-    definition->name = name ? symbol_from_text(name) : NULL;
+    SYMBOL_OWNER(names);
+    definition->name = name ? symbol_intern_for(&names, name, strlen(name)) : NULL;
     definition->bytes = (const uint8_t *)bytes;
     definition->length = (size_t)length;
     return class_define(self, definition);

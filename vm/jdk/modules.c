@@ -6,7 +6,7 @@
 #include "vm/jdk/entry.h"
 
 static const struct symbol *optional_symbol(jstring string) {
-    return string ? string_to_symbol(jni_object(string)) : NULL;
+    return string ? string_to_symbol(NULL, jni_object(string)) : NULL;
 }
 
 EXPORTED void JVM_DefineModule(JNIEnv *env, jobject module, jboolean is_open, jstring version, jstring location,
@@ -64,7 +64,7 @@ static MAY_THROW struct package *package_to_export(struct thread *self, jobject 
     if (package && package->module == module)
         return package;
     throw_new(self, KNOWN_ILLEGAL_ARGUMENT_EXCEPTION, "Package %s not found in from_module %s",
-              string_to_symbol(jni_object(name))->text, module->name->text);
+              string_to_symbol(NULL, jni_object(name))->text, module->name->text);
     return NULL;
 }
 

@@ -142,7 +142,8 @@ static jobject static_field_base(JNIEnv *env, jobject unsafe UNUSED, jobject ref
 static jlong named_field_offset(JNIEnv *env, jobject unsafe UNUSED, jclass mirror, jstring name) {
     VM_ENTRY(env);
     const struct class *class = jni_class(mirror);
-    const struct symbol *symbol = string_to_symbol(jni_object(name));
+    SYMBOL_OWNER(names);
+    const struct symbol *symbol = string_to_symbol(&names, jni_object(name));
     for (uint16_t i = 0; i < class->field_count; i++)
         if (class->fields[i].name == symbol)
             return class->fields[i].offset;

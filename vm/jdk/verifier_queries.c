@@ -50,7 +50,9 @@ static const struct symbol *member_descriptor(JNIEnv *env, jclass mirror, jint i
 
 JNIEXPORT jclass JNICALL JVM_FindClassFromClass(JNIEnv *env, const char *name, jboolean initializes, jclass from) {
     VM_ENTRY(env);
-    struct class *class = class_load(self, from ? jni_class(from)->loader : boot_loader(), symbol_from_text(name));
+    SYMBOL_OWNER(names);
+    struct class *class =
+        class_load(self, from ? jni_class(from)->loader : boot_loader(), symbol_intern_for(&names, name, strlen(name)));
     return class && (!initializes || class_initialize(self, class)) ? jni_local_class(self, class) : NULL;
 }
 

@@ -13,7 +13,7 @@ const struct symbol *pool_utf8(const struct constant_pool *pool, uint32_t index)
     if (symbol)
         return symbol;
     struct pool_text text = pool_text(pool, index);
-    symbol = symbol_intern(text.bytes, text.length);
+    symbol = symbol_intern_for(pool->symbols, text.bytes, text.length);
     /* Release: pairs with the acquire load in pool_resolved. Threads that race store the same symbol. */
     atomic_store_explicit(&pool->resolved[index], (uint32_t)(uintptr_t)symbol, memory_order_release);
     return symbol;

@@ -46,6 +46,23 @@ void rcu_table_add(struct rcu_table *table, uint32_t key, const void *value) {
     place(atomic_load_explicit(&table->slots, memory_order_relaxed), (uint64_t)key << 32 | (uintptr_t)value);
 }
 
+void rcu_table_remove(struct rcu_table *table, uint32_t key, const void *value) {
+    struct rcu_slots *slots = table->slots;
+    uint32_t gap = rcu_table_first_index(key);
+    while (slots->words[gap & slots->mask] != ((uint64_t)key << 32 | (uintptr_t)value))
+        gap++;
+    uint64_t word;
+    for (uint32_t index = gap + 1; (word = slots->words[index & slots->mask]) != 0; index++) {
+        uint32_t displacement = (index - rcu_table_first_index((uint32_t)(word >> 32))) & slots->mask;
+        if (displacement >= index - gap) {
+            atomic_store_explicit(&slots->words[gap & slots->mask], word, memory_order_release);
+            gap = index;
+        }
+    }
+    atomic_store_explicit(&slots->words[gap & slots->mask], 0, memory_order_release);
+    table->count--;
+}
+
 void rcu_table_for_each(const struct rcu_table *table, void (*action)(void *value)) {
     const struct rcu_slots *slots = table->slots;
     for (size_t i = 0; slots && i <= slots->mask; i++) {

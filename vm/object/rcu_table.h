@@ -46,6 +46,8 @@ static inline void *rcu_table_find(const struct rcu_table *table, uint32_t key, 
 }
 
 void rcu_table_add(struct rcu_table *table, uint32_t key, const void *value);
+/* The value is in the table. Others move to close the gap, so a reader may miss one of them meanwhile. */
+void rcu_table_remove(struct rcu_table *table, uint32_t key, const void *value);
 void rcu_table_reserve(struct rcu_table *table, uint32_t count); /* Makes room for that many values in all. */
 
 /* These two are for when no thread can be adding, nor reading a table that is freed. */

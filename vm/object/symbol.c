@@ -1,21 +1,36 @@
-/* The symbol table. Symbols lie packed in an arena of their own, and are never freed. */
+/* The symbol table. Symbols lie packed in an arena of their own, where a dead one's place goes to a new one of its
+ * size. A lookup without the lock can miss a symbol while another is being removed, so a miss is checked under the
+ * lock. */
 #include "merapi/object/symbol.h"
 
 #include <string.h>
 
 #include "merapi/base/arena.h"
 #include "merapi/base/lock.h"
+#include "merapi/base/memory.h"
 #include "vm/object/rcu_table.h"
+
+#define PERMANENT UINT32_MAX /* As a count of owners. */
 
 enum {
     BOOT_SYMBOL_COUNT = 20000, /* Enough to start a program without growing the table. */
     BLOCK_SIZE = 16 * KB,
+    LARGEST_PACKED = BLOCK_SIZE / 16, /* Above this, sizes are powers of two. */
+    SIZE_STEP = _Alignof(struct symbol),
+    BIN_COUNT = LARGEST_PACKED / SIZE_STEP + 32,
 };
 
 struct spelling {
     const char *bytes;
     size_t length;
     uint32_t hash;
+};
+
+/* The dead symbols of one size, linked through their hashes. Lookups may still be reading the retired ones. */
+struct bin {
+    struct symbol *free;
+    struct symbol *retired;
+    struct symbol *first_retired;
 };
 
 const struct symbol *known_symbols[KNOWN_SYMBOL_COUNT];
@@ -25,6 +40,8 @@ static struct rcu_table table;
 static struct arena *arena;
 static char *block_top;
 static size_t block_room;
+static struct bin bins[BIN_COUNT];
+static bool has_retired;
 
 static uint64_t load_bytes(const char *bytes, size_t count) {
     uint64_t word = 0;
@@ -58,14 +75,29 @@ static bool is_spelled(const void *value, const void *context) {
     return symbol->length == spelling->length && memcmp(symbol->text, spelling->bytes, spelling->length) == 0;
 }
 
-static inline const struct symbol *find(const struct spelling *spelling) {
+static inline struct symbol *find(const struct spelling *spelling) {
     return rcu_table_find(&table, spelling->hash, is_spelled, spelling);
 }
 
+static size_t size_for(size_t length) {
+    size_t size = align_up(sizeof(struct symbol) + length + 1, SIZE_STEP);
+    return size <= LARGEST_PACKED ? size : (size_t)2 << (63 - __builtin_clzl(size - 1));
+}
+
+static struct bin *bin_for(size_t size) {
+    return &bins[size <= LARGEST_PACKED ? size / SIZE_STEP : LARGEST_PACKED / SIZE_STEP + (size_t)__builtin_ctzl(size)];
+}
+
 static struct symbol *allocate(size_t length) {
-    size_t size = align_up(sizeof(struct symbol) + length + 1, _Alignof(struct symbol));
+    size_t size = size_for(length);
+    struct bin *bin = bin_for(size);
+    if (bin->free) {
+        struct symbol *symbol = bin->free;
+        bin->free = (struct symbol *)(uintptr_t)symbol->hash;
+        return memset(symbol, 0, size);
+    }
     if (size > block_room) {
-        if (size > BLOCK_SIZE / 16)
+        if (size > LARGEST_PACKED)
             return arena_allocate(arena, size);
         block_top = arena_allocate(arena, BLOCK_SIZE);
         block_room = BLOCK_SIZE;
@@ -76,32 +108,86 @@ static struct symbol *allocate(size_t length) {
     return symbol;
 }
 
-static const struct symbol *spell(struct symbol *symbol, const struct spelling *spelling) {
+static struct symbol *spell(struct symbol *symbol, const struct spelling *spelling) {
     symbol->hash = spelling->hash;
     symbol->length = (uint32_t)spelling->length;
     memcpy(symbol->text, spelling->bytes, spelling->length);
     return symbol;
 }
 
-const struct symbol *symbol_new_private(struct arena *owner, const char *bytes, size_t length) {
-    return spell(arena_allocate(owner, sizeof(struct symbol) + length + 1),
-                 &(struct spelling){bytes, length, hash_bytes(bytes, length)});
+static void add_owner(struct symbol *symbol, struct symbol_owner *owner) {
+    if (!owner)
+        atomic_store_explicit(&symbol->owner_count, PERMANENT, memory_order_relaxed);
+    if (!owner || symbol->owner_count == PERMANENT)
+        return;
+    if (!owner->held)
+        owner->held = memory_allocate_zeroed(sizeof *owner->held);
+    if (rcu_table_get(owner->held, symbol))
+        return;
+    rcu_table_put(owner->held, symbol, symbol);
+    symbol->owner_count++;
 }
 
-static const struct symbol *insert(const struct spelling *spelling) {
+static const struct symbol *insert(struct symbol_owner *owner, const struct spelling *spelling) {
     LOCK_SCOPE(&table_lock);
-    const struct symbol *rival = find(spelling);
-    if (rival)
-        return rival;
-    const struct symbol *symbol = spell(allocate(spelling->length), spelling);
-    rcu_table_add(&table, symbol->hash, symbol);
+    struct symbol *symbol = find(spelling);
+    if (!symbol) {
+        symbol = spell(allocate(spelling->length), spelling);
+        rcu_table_add(&table, symbol->hash, symbol);
+    }
+    add_owner(symbol, owner);
     return symbol;
 }
 
-const struct symbol *symbol_intern(const char *bytes, size_t length) {
+/* The old verifier interns from native code, which no safepoint waits for. So the count is read under liburcu. */
+const struct symbol *symbol_intern_for(struct symbol_owner *owner, const char *bytes, size_t length) {
     struct spelling spelling = {bytes, length, hash_bytes(bytes, length)};
+    urcu_memb_read_lock();
     const struct symbol *symbol = find(&spelling);
-    return symbol ? symbol : insert(&spelling);
+    bool is_permanent = symbol && symbol->owner_count == PERMANENT;
+    urcu_memb_read_unlock();
+    return is_permanent ? symbol : insert(owner, &spelling);
+}
+
+const struct symbol *symbol_intern(const char *bytes, size_t length) {
+    return symbol_intern_for(NULL, bytes, length);
+}
+
+static void drop_owner(void *value) {
+    struct symbol *symbol = value;
+    if (symbol->owner_count == PERMANENT || --symbol->owner_count > 0)
+        return;
+    rcu_table_remove(&table, symbol->hash, symbol);
+    struct bin *bin = bin_for(size_for(symbol->length));
+    if (!bin->retired)
+        bin->first_retired = symbol;
+    symbol->hash = (uint32_t)(uintptr_t)bin->retired;
+    bin->retired = symbol;
+    has_retired = true;
+}
+
+void symbol_owner_release(struct symbol_owner *owner) {
+    if (!owner->held)
+        return;
+    LOCK_SCOPE(&table_lock);
+    rcu_table_for_each(owner->held, drop_owner);
+    rcu_table_free(owner->held);
+    memory_free(owner->held);
+    owner->held = NULL;
+}
+
+void symbols_recycle(void) {
+    LOCK_SCOPE(&table_lock);
+    if (!has_retired)
+        return;
+    has_retired = false;
+    urcu_memb_synchronize_rcu();
+    for (struct bin *bin = bins; bin < bins + BIN_COUNT; bin++) {
+        if (!bin->retired)
+            continue;
+        bin->first_retired->hash = (uint32_t)(uintptr_t)bin->free;
+        *bin = (struct bin){.free = bin->retired};
+    }
 }
 
 const struct symbol *symbol_from_text(const char *text) {
@@ -109,7 +195,12 @@ const struct symbol *symbol_from_text(const char *text) {
 }
 
 const struct symbol *symbol_find(const char *bytes, size_t length) {
-    return find(&(struct spelling){bytes, length, hash_bytes(bytes, length)});
+    struct spelling spelling = {bytes, length, hash_bytes(bytes, length)};
+    const struct symbol *symbol = find(&spelling);
+    if (symbol)
+        return symbol;
+    LOCK_SCOPE(&table_lock);
+    return find(&spelling);
 }
 
 bool symbol_is(const struct symbol *symbol, const char *text) {

@@ -121,9 +121,9 @@ static void append_class_descriptor(struct text *out, const struct object *mirro
 }
 
 /* MemberName.type is a Class, a MethodType or a descriptor. */
-static const struct symbol *type_descriptor(const struct object *type) {
+static const struct symbol *type_descriptor(struct symbol_owner *owner, const struct object *type) {
     if (object_class(type) == known_class(KNOWN_STRING))
-        return string_to_symbol(type);
+        return string_to_symbol(owner, type);
     TEXT(descriptor);
     if (object_class(type)->kind == CLASS_MIRROR) {
         append_class_descriptor(&descriptor, type);
@@ -135,7 +135,7 @@ static const struct symbol *type_descriptor(const struct object *type) {
         text_append_char(&descriptor, ')');
         append_class_descriptor(&descriptor, KNOWN_LOAD(type, METHOD_TYPE_RTYPE));
     }
-    return symbol_intern(descriptor.bytes, descriptor.length);
+    return symbol_intern_for(owner, descriptor.bytes, descriptor.length);
 }
 
 MAY_COLLECT static void throw_static_mismatch(struct thread *self, enum reference_kind kind,
@@ -205,7 +205,9 @@ bool member_name_resolve(struct thread *self, struct handle member, struct class
         return false;
     }
     enum reference_kind kind = member_name_kind(object);
-    struct member_request request = {accessor, mirror_class(mirror), string_to_symbol(name), type_descriptor(type)};
+    SYMBOL_OWNER(names);
+    struct member_request request = {accessor, mirror_class(mirror), string_to_symbol(&names, name),
+                                     type_descriptor(&names, type)};
     if (request.class->kind == CLASS_PRIMITIVE || request.name == SYMBOL(CLINIT)) {
         throw_unresolvable(self, kind);
         return false;

@@ -32,7 +32,7 @@ size_t string_utf8_length(const struct object *string);
 /* Returns the count of bytes, and writes no terminator. */
 size_t string_get_utf8(const struct object *string, int32_t start, int32_t count, char *bytes);
 void string_append_utf8(struct text *out, const struct object *string);
-const struct symbol *string_to_symbol(const struct object *string);
+const struct symbol *string_to_symbol(struct symbol_owner *owner, const struct object *string);
 
 /* A new box of a primitive. For TYPE_REFERENCE, use the object itself. */
 MAY_THROW struct object *box_new(struct thread *self, enum type type, union value value);

@@ -11,9 +11,10 @@
 enum { CLASS_FILE_OLDEST_VERSION = 45, CLASS_FILE_NEWEST_VERSION = 69, CLASS_FILE_PREVIEW_MINOR = 65535 };
 
 struct parse_options {
-    const struct symbol *name; /* What the caller expects, or NULL. Another name is an error, unless it is hidden. */
-    uint16_t spare_fields;     /* Zeroed entries to leave after the file's own fields. */
-    bool is_trusted;           /* The JDK's own image: the file is taken to be well-formed. */
+    const struct symbol *name;    /* What the caller expects, or NULL. Another name is an error, unless it is hidden. */
+    struct symbol_owner *symbols; /* For the pool. */
+    uint16_t spare_fields;        /* Zeroed entries to leave after the file's own fields. */
+    bool is_trusted;              /* The JDK's own image: the file is taken to be well-formed. */
     bool obeys_vm_annotations;
     bool is_hidden;
     bool allows_preview;

@@ -32,8 +32,9 @@ static inline bool constant_tag_is_loadable(enum constant_tag tag) {
 
 struct constant_pool {
     struct class *holder;
-    const uint8_t *file;     /* The class file, in the holder's arena. */
-    const uint32_t *offsets; /* Of each entry's tag in the file; 0 for an unusable index. */
+    struct symbol_owner *symbols; /* NULL unless the holder could be unloaded. */
+    const uint8_t *file;          /* The class file, in the holder's arena. */
+    const uint32_t *offsets;      /* Of each entry's tag in the file; 0 for an unusable index. */
     /* For each entry, 0 or a metadata address: a symbol (Utf8, interned on first use), a class, a field, a method,
      * or the root of a constant's object. With RESOLUTION_FAILED set, the root of the error that it failed with. */
     _Atomic uint32_t *resolved;

@@ -9,6 +9,7 @@ import java.lang.invoke.MethodType;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.ref.WeakReference;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Callable;
 import java.util.function.IntUnaryOperator;
 
@@ -55,6 +56,9 @@ public class Redeployment {
     }
 
     public static class Hidden implements IntUnaryOperator {
+        int a00000000, b00000000, c00000000, d00000000, e00000000, f00000000, g00000000, h00000000;
+        int i00000000, j00000000, k00000000, l00000000, m00000000, n00000000, o00000000, p00000000;
+
         @Override
         public int applyAsInt(int value) {
             return value + 1;
@@ -96,7 +100,10 @@ public class Redeployment {
         for (int i = 0; i < 20; i++) sum += step.apply(i);
         System.gc();
         long metaspace = usedIn("Metaspace");
-        for (int i = 0; i < count; i++) sum += step.apply(i);
+        for (int i = 0; i < count; i++) {
+            sum += step.apply(i);
+            if (i % 200 == 0) System.gc();
+        }
         System.gc();
         System.gc();
         System.out.println(what + ": " + sum + ", flat " + (usedIn("Metaspace") - metaspace < 400_000));
@@ -136,6 +143,12 @@ public class Redeployment {
         }
     }
 
+    /** Gives the members of the class names that no other has had. */
+    static byte[] renamed(byte[] file, int number) {
+        String text = new String(file, StandardCharsets.ISO_8859_1);
+        return text.replace("00000000", "%08d".formatted(number)).getBytes(StandardCharsets.ISO_8859_1);
+    }
+
     public static void main(String[] args) throws Throwable {
         application = classFile(APPLICATION);
         byte[] hidden = classFile("Redeployment$Hidden");
@@ -146,8 +159,8 @@ public class Redeployment {
                 loader -> run(Class.forName(APPLICATION, true, (Loader) loader), 2));
         System.out.println("a frame keeps: " + new Loader().define(application).getMethod("collectInside").invoke(null));
 
-        staysFlat("hidden classes", 1000,
-                i -> run(MethodHandles.lookup().defineHiddenClass(hidden, true).lookupClass(), i));
+        staysFlat("hidden classes with new names", 3000,
+                i -> run(MethodHandles.lookup().defineHiddenClass(renamed(hidden, i), true).lookupClass(), i));
         Loader lasting = new Loader();
         lasting.define(application);
         staysFlat("duplicate definitions", 1000, i -> failToDefine(lasting, application));

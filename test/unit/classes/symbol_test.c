@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "merapi/base/arena.h"
@@ -59,6 +60,39 @@ TEST(racing_threads_agree_while_the_table_grows) {
     assert_string_equal(symbols[0][NAME_COUNT - 1]->text, "race/Name59999");
 }
 
+TEST(a_symbol_lives_exactly_while_it_has_an_owner) {
+    enum { OWNERS = 8, NAMES = 3000, ROUNDS = 60 };
+    static uint8_t owners_of[NAMES];
+    static const struct symbol *symbols[NAMES];
+    struct symbol_owner owners[OWNERS] = {0};
+    unsigned seed = 1;
+    char name[32];
+    size_t used = metaspace_used();
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < NAMES / 2; i++) {
+            int owner = rand_r(&seed) % OWNERS;
+            int number = rand_r(&seed) % NAMES;
+            size_t length = (size_t)snprintf(name, sizeof name, "owned/Name%d", number);
+            const struct symbol *symbol = symbol_intern_for(&owners[owner], name, length);
+            assert_true(!owners_of[number] || symbol == symbols[number]);
+            symbols[number] = symbol;
+            owners_of[number] |= 1 << owner;
+        }
+        int released = round == ROUNDS - 1 ? UINT8_MAX : rand_r(&seed);
+        for (int owner = 0; owner < OWNERS; owner++) {
+            if (released >> owner & 1)
+                symbol_owner_release(&owners[owner]);
+        }
+        symbols_recycle();
+        for (int number = 0; number < NAMES; number++) {
+            owners_of[number] &= ~released;
+            size_t length = (size_t)snprintf(name, sizeof name, "owned/Name%d", number);
+            assert_ptr_equal(symbol_find(name, length), owners_of[number] ? symbols[number] : NULL);
+        }
+    }
+    assert_true(metaspace_used() - used < (size_t)NAMES * 48);
+}
+
 static bool is_same(const void *value, const void *wanted) {
     return value == wanted;
 }
@@ -84,6 +118,7 @@ int main(void) {
         cmocka_unit_test(finding_does_not_intern),
         cmocka_unit_test(symbols_of_every_length_are_aligned_terminated_metadata),
         cmocka_unit_test(racing_threads_agree_while_the_table_grows),
+        cmocka_unit_test(a_symbol_lives_exactly_while_it_has_an_owner),
         cmocka_unit_test(a_filter_tells_apart_values_that_share_a_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
