@@ -20,6 +20,12 @@ struct setting {
     const char *value; /* NULL when there is none. */
 };
 
+/* The permanent generation of Java 7 became Metaspace. */
+static const struct {
+    const char *former;
+    const char *present;
+} renamed_sizes[] = {{"PermSize", "MetaspaceSize"}, {"MaxPermSize", "MaxMetaspaceSize"}};
+
 /* A search of all known names for the one that is nearest to a given name. */
 struct name_search {
     const char *wanted;
@@ -55,6 +61,8 @@ static void search_names(struct name_search *search) {
         consider_name(flag_table[i].name, strlen(flag_table[i].name), flag_table[i].type, search);
     for (size_t i = 0; i < ARRAY_LENGTH(absent_collectors); i++)
         consider_name(absent_collectors[i], strlen(absent_collectors[i]), FLAG_TYPE_BOOL, search);
+    for (size_t i = 0; i < ARRAY_LENGTH(renamed_sizes); i++)
+        consider_name(renamed_sizes[i].former, strlen(renamed_sizes[i].former), FLAG_TYPE_SIZE, search);
     inert_flags_visit(consider_name, search);
 }
 
@@ -163,11 +171,12 @@ static bool apply_setting(struct option_parser *parser, const struct setting *se
     return note_absent_collector(parser, setting) || option_parser_accept_inert(parser);
 }
 
-/* The permanent generation of Java 7 became Metaspace. */
 static const char *present_name(const char *name) {
-    if (strcmp(name, "PermSize") == 0)
-        return "MetaspaceSize";
-    return strcmp(name, "MaxPermSize") == 0 ? "MaxMetaspaceSize" : name;
+    for (size_t i = 0; i < ARRAY_LENGTH(renamed_sizes); i++) {
+        if (strcmp(name, renamed_sizes[i].former) == 0)
+            return renamed_sizes[i].present;
+    }
+    return name;
 }
 
 bool option_flags_apply(struct option_parser *parser, const char *text) {

@@ -73,5 +73,6 @@ void rcu_table_for_each(const struct rcu_table *table, void (*action)(void *valu
 
 void rcu_table_free(struct rcu_table *table) {
     memory_free(table->slots);
-    *table = (struct rcu_table){0};
+    table->slots = NULL;
+    table->count = 0;
 }

@@ -72,6 +72,11 @@ public class Redeployment {
     static byte[] application;
     static volatile Object holder;
 
+    /** The stock JDK keeps failed definitions, and frees classes and code when it pleases. */
+    static boolean promised(boolean isFreed) {
+        return isFreed || !System.getProperty("java.vm.name").startsWith("Merapi");
+    }
+
     static byte[] classFile(String name) throws Exception {
         try (InputStream in = Redeployment.class.getResourceAsStream(name + ".class")) {
             return in.readAllBytes();
@@ -106,7 +111,7 @@ public class Redeployment {
         }
         System.gc();
         System.gc();
-        System.out.println(what + ": " + sum + ", flat " + (usedIn("Metaspace") - metaspace < 400_000));
+        System.out.println(what + ": " + sum + ", flat " + promised(usedIn("Metaspace") - metaspace < 400_000));
     }
 
     static WeakReference<Class<?>> hold(Step<Class<?>, Object> holderOf) throws Throwable {
@@ -120,7 +125,7 @@ public class Redeployment {
         System.out.print(what + " keeps: " + !type.refersTo(null) + ", " + use.apply(holder));
         holder = null;
         for (int i = 0; i < 5 && !type.refersTo(null); i++) System.gc();
-        System.out.println(", lets go: " + type.refersTo(null));
+        System.out.println(", lets go: " + promised(type.refersTo(null)));
     }
 
     static WeakReference<Class<?>> holdByInitiatingLoader() throws Exception {
@@ -167,8 +172,6 @@ public class Redeployment {
         staysFlat("warming up", 300, i -> run(new Loader().define(application), 100));
         long code = usedIn("Code");
         staysFlat("deployments", 600, i -> run(new Loader().define(application), 20_000));
-        // Other VMs go on compiling the library, and free code when they please.
-        boolean isOurs = System.getProperty("java.vm.name").startsWith("Merapi");
-        System.out.println("code is flat: " + (!isOurs || usedIn("Code") - code < 300_000));
+        System.out.println("code is flat: " + promised(usedIn("Code") - code < 300_000));
     }
 }
