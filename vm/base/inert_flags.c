@@ -1,8 +1,7 @@
 /* The names of flags that are accepted without effect, so that launch scripts written for HotSpot start.
  *
- * They are what `java -XX:+PrintFlagsFinal` lists on JDK 25 with both Unlock options, and the CMS and permanent
- * generation flags that tuning guides still teach. Each list is one string, in which a space ends each name, because
- * a table of pointers would cost a relocation a name at every start. */
+ * They are what `java -XX:+PrintFlagsFinal` lists on JDK 25 with both Unlock options. Each list is one string, in which
+ * a space ends each name, because a table of pointers would cost a relocation a name at every start. */
 #include "vm/base/inert_flags.h"
 
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "gc/cms/holes.h"
 #include "gc/collector.h"
 #include "gc/sizing.h"
+#include "gc/workers.h"
 #include "merapi/base/flags.h"
 #include "merapi/threads/safepoint.h"
 #include "test/unit/gc/fixtures.h"
@@ -169,17 +170,27 @@ TEST(fallbacks_sweep_in_place_until_it_is_a_compactions_turn) {
     assert_int_equal(count_intact(), SLOT_COUNT / 2);
 }
 
-TEST(flags_add_a_young_pause_before_remark_and_workers_to_a_full_one) {
+TEST(a_flag_adds_a_young_pause_before_remark) {
     flags.cms_scavenge_before_remark = true;
-    flags.cms_parallel_full_gc = true;
     capture_begin();
     cycle_run(self, "Test");
-    collect(EFFORT_FULL, "Test");
     const char *log = capture_end();
     flags.cms_scavenge_before_remark = false;
-    flags.cms_parallel_full_gc = false;
     assert_matches(log, "Concurrent Mark.*Pause Young \\(CMS Final Remark\\).*Pause Remark.*Concurrent Sweep");
-    assert_contains(log, "compacts, on all workers");
+}
+
+TEST(each_kind_of_pause_has_the_workers_that_its_flag_gives) {
+    for (int is_on = 0; is_on <= 1; is_on++) {
+        flags.use_par_new_gc = flags.cms_parallel_remark_enabled = is_on;
+        flags.cms_parallel_full_gc = !is_on;
+        collect(EFFORT_ROUTINE, "Test");
+        assert_int_equal(workers_active(), is_on ? workers_count() : 1);
+        collect(EFFORT_FULL, "Test");
+        assert_int_equal(workers_active(), is_on ? 1 : workers_count());
+        cycle_run(self, "Test");
+        assert_int_equal(workers_active(), is_on ? workers_count() : 1);
+    }
+    assert_int_equal(count_intact(), SLOT_COUNT);
 }
 
 #define FILLED(name) cmocka_unit_test_setup_teardown(name, fill, empty)
@@ -196,7 +207,8 @@ int main(void) {
         FILLED(the_last_resort_compacts_whatever_the_flags_say),
         FILLED(a_full_heap_during_a_cycle_is_a_concurrent_mode_failure_that_loses_nothing),
         FILLED(fallbacks_sweep_in_place_until_it_is_a_compactions_turn),
-        FILLED(flags_add_a_young_pause_before_remark_and_workers_to_a_full_one),
+        FILLED(a_flag_adds_a_young_pause_before_remark),
+        FILLED(each_kind_of_pause_has_the_workers_that_its_flag_gives),
     };
     return RUN_WITH_EACH_HEAP(heaps, tests);
 }
