@@ -10,6 +10,7 @@
 #include "gc/large_space.h"
 #include "gc/pacing.h"
 #include "gc/pause.h"
+#include "gc/pause_log.h"
 #include "gc/workers.h"
 #include "merapi/base/flags.h"
 #include "merapi/base/log.h"
@@ -118,18 +119,17 @@ static bool is_cramped(void) {
 /* Returns the cause for the log. */
 static const char *explain_fallback(bool was_in_cycle) {
     if (was_in_cycle) {
-        log_info(LOG_GC_ERGO, "Concurrent mode failure: the heap filled up before the cycle had ended. Lower "
-                              "-XX:CMSInitiatingOccupancyFraction, or raise -XX:ConcGCThreads or -Xmx");
+        pause_log_fallback("the heap filled up before the cycle had ended",
+                           "lower -XX:CMSInitiatingOccupancyFraction, or raise -XX:ConcGCThreads or -Xmx");
         return "Concurrent Mode Failure";
     }
     if (is_fragmented())
-        log_info(LOG_GC_ERGO,
-                 "Promotion failure: %zuK are free, but in holes that are too small. Raise -Xmx, or keep "
-                 "-XX:+UseCMSCompactAtFullCollection and lower -XX:CMSFullGCsBeforeCompaction",
-                 old_generation_free_bytes() / KB);
+        pause_log_fallback("the old generation's free memory is in holes that are too small",
+                           "raise -Xmx, or keep -XX:+UseCMSCompactAtFullCollection and lower "
+                           "-XX:CMSFullGCsBeforeCompaction");
     else
-        log_info(LOG_GC_ERGO, "Promotion failure: the old generation filled up with no cycle under way. Lower "
-                              "-XX:CMSInitiatingOccupancyFraction or -Xmn, or raise -Xmx");
+        pause_log_fallback("the old generation filled up with no cycle under way",
+                           "lower -XX:CMSInitiatingOccupancyFraction or -Xmn, or raise -Xmx");
     return "Promotion Failure";
 }
 

@@ -150,7 +150,7 @@ TEST(a_full_heap_during_a_cycle_is_a_concurrent_mode_failure_that_loses_nothing)
     safepoint_end(self);
     const char *log = capture_end();
     assert_matches(log, "Pause Initial Mark [0-9]+M.*Concurrent Mark Abort.*Pause Full \\(Concurrent Mode Failure\\)");
-    assert_contains(log, "Lower -XX:CMSInitiatingOccupancyFraction");
+    assert_contains(log, "lower -XX:CMSInitiatingOccupancyFraction");
     assert_null(strstr(log, "Promotion Failure"));
     assert_int_equal(count_intact(), SLOT_COUNT / 2);
 }
