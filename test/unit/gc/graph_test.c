@@ -349,7 +349,7 @@ static const char *missing_event(FILE *log) {
         if (!has_logged(log, scenario->events[i]))
             return scenario->events[i];
     }
-    return NULL;
+    return has_logged(log, "Pause Young") ? NULL : "Pause Young";
 }
 
 TEST(random_graphs_survive_collections_unchanged) {
@@ -373,7 +373,6 @@ TEST(random_graphs_survive_collections_unchanged) {
         VECTOR_FREE(&mutators[i].model);
     }
     assert_int_equal(fclose(log), 0);
-    assert_true(pauses_so_far(PAUSE_YOUNG) > 0);
     assert_true(pauses_so_far(PAUSE_FULL) > 0);
 }
 
@@ -393,7 +392,7 @@ int main(void) {
         {PARALLEL "-Xmx48m -Xmn3m -XX:MaxTenuringThreshold=0" FOUR_WORKERS, {NULL}},
         {PARALLEL "-Xmx6m -Xmn4m" FOUR_WORKERS, {"Promotion failed"}},
         {PARALLEL "-Xmx64m -Xmn4m " ODD_SURVIVORS VERIFIED, {NULL}},
-        {PARALLEL "-Xmx64m -Xmn2m " PRETENURING VERIFIED, {NULL}},
+        {PARALLEL "-Xms64m -Xmx64m -Xmn1m " PRETENURING VERIFIED, {NULL}},
         {PARALLEL "-Xmx16m -XX:CollectEvery=23" VERIFIED, {NULL}},
         {G1 "-Xmx48m -Xmn2m -XX:MaxGCPauseMillis=1 -XX:G1MixedGCLiveThresholdPercent=100" FOUR_WORKERS, {G1_EVENTS}},
         {G1 "-Xmx64m -XX:MaxGCPauseMillis=2" FOUR_WORKERS, {"Pause Remark", "(Mixed)"}},
