@@ -33,10 +33,10 @@ static void assert_refused(const char *line, const char *explanation) {
     assert_contains(printed, explanation);
 }
 
-TEST(the_defaults_are_mixed_mode_and_the_parallel_collector) {
+TEST(the_defaults_are_mixed_mode_and_g1) {
     parse_silently("");
     assert_int_equal(options.execution_mode, EXECUTION_MIXED);
-    assert_true(flags.use_parallel_gc && !flags.use_serial_gc && options.finalization_enabled);
+    assert_true(flags.use_g1_gc && !flags.use_serial_gc && options.finalization_enabled);
     assert_false(FLAG_IS_SET(use_parallel_gc) || FLAG_IS_SET(max_heap_size));
 }
 
@@ -211,7 +211,7 @@ TEST(flags_print_in_hotspots_format) {
     TEXT(line);
     flags_append_command_line(&line);
     assert_string_equal(text_string(&line),
-                        "-XX:ErrorFile=crash.log -XX:MaxHeapSize=69206016 -XX:+UseParallelGC -XX:-UseTLAB \n");
+                        "-XX:ErrorFile=crash.log -XX:MaxHeapSize=69206016 -XX:+UseG1GC -XX:-UseTLAB \n");
     TEXT(table);
     flags_append_final(&table);
     assert_matches(text_string(&table), "\n   size_t MaxHeapSize +"
@@ -240,7 +240,7 @@ int main(void) {
     unsetenv("JAVA_TOOL_OPTIONS");
     unsetenv("_JAVA_OPTIONS");
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_defaults_are_mixed_mode_and_the_parallel_collector),
+        cmocka_unit_test(the_defaults_are_mixed_mode_and_g1),
         cmocka_unit_test(sizes_take_units_in_either_case),
         cmocka_unit_test(the_last_option_wins),
         cmocka_unit_test(tier_zero_means_the_interpreter),
