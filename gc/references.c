@@ -143,11 +143,21 @@ static struct {
     const struct reference_tracer *tracer;
 } settling;
 
+/* First the reference, and then its referent, whose header a young pause reads. Forced inline, because gcc drops a call
+ * to a function that only prefetches. */
+static ALWAYS_INLINE void prefetch_ahead(const struct piece *piece, size_t index) {
+    size_t near = index + PREFETCH_DISTANCE;
+    size_t far = near + PREFETCH_DISTANCE;
+    if (far >= piece->count)
+        return;
+    __builtin_prefetch(referent_slot(reference_decode(piece->items[far])));
+    __builtin_prefetch(reference_decode(*referent_slot(reference_decode(piece->items[near]))));
+}
+
 static void drop_alive(struct worker *worker, struct piece *piece) {
     size_t dead = 0;
     for (size_t i = 0; i < piece->count; i++) {
-        if (i + PREFETCH_DISTANCE < piece->count)
-            __builtin_prefetch(referent_slot(reference_decode(piece->items[i + PREFETCH_DISTANCE])));
+        prefetch_ahead(piece, i);
         reference *slot = referent_slot(reference_decode(piece->items[i]));
         if (settling.tracer->is_alive(reference_decode(*slot)))
             settling.tracer->keep(worker, slot);

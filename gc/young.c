@@ -96,7 +96,9 @@ static bool is_alive(struct object *object) {
 
 static void push_referent(struct worker *worker, struct object *object, const struct class *class) {
     reference *slot = referent_slot(object);
-    if (is_alive(reference_decode(*slot)) || !references_discover(worker, object, class))
+    struct object *referent = reference_decode(*slot);
+    bool is_kept = !(traits_of(referent) & TRAIT_COLLECTED) && is_alive(referent); /* Settling prefetches the others. */
+    if (is_kept || !references_discover(worker, object, class))
         slots_push_collected(worker, slot, slot + 1);
 }
 
