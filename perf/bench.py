@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from perf import batch, checksums, gc_suite, report, suite, tomcat
+from perf import batch, checksums, gc_suite, report, scaling, suite, tomcat
 from perf.compare import Benchmark, Comparison, compare, geometric_means
 from perf.jvm import BUILD, COLLECTORS, Jvm, exit_status
 
@@ -63,6 +63,7 @@ def make_parser() -> argparse.ArgumentParser:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--dacapo", type=Path, metavar="JAR", help="run the benchmarks of DaCapo's jar instead")
     mode("--soak", type=at_least(tomcat.SOAK_MINIMUM_SECONDS), metavar="SECONDS", help="soak Tomcat on Merapi alone")
+    mode("--scaling", action="store_true", help="time Parallel's pauses with one worker and with two")
     mode("--checksums", action="store_true", help="only check Merapi's results, under each collector")
 
     add = parser.add_argument_group("GC workloads").add_argument
@@ -82,6 +83,8 @@ def settle_collectors(parser: argparse.ArgumentParser, options: argparse.Namespa
         parser.error("--collectors, --jobs and --tight need --checksums")
     if options.checksums and options.print_command:
         parser.error("--print-command does not go with --checksums")
+    if options.scaling and (options.workloads or options.print_command):
+        parser.error("--scaling takes no workloads and no --print-command")
     in_flags = [name for name, flag in COLLECTORS.items() if flag in options.flags]
     if in_flags and options.collectors:
         parser.error("name collectors in --collectors or in --flags, not in both")
@@ -152,6 +155,16 @@ def heading(jvms: Sequence[Jvm | None], default_flags: Sequence[str] = ()) -> st
     return " / ".join(shlex.join([jvm.name, *default_flags, *jvm.flags]) for jvm in jvms if jvm)
 
 
+def run_scaling(options: argparse.Namespace, tested: Jvm, stock: Jvm) -> bool:
+    reference = None if options.alone else stock
+    comparisons = scaling.run(tested, reference, options.runs or 1, options.timeout)
+    print(f"\n{heading([tested, reference])}, with {shlex.join(scaling.FLAGS)}")
+    print("", report.tall_table(comparisons), "", *scaling.speed_ups(comparisons), sep="\n")
+    results = {comparison.benchmark.name: report.as_json(comparison) for comparison in comparisons}
+    write_json(options.json, {"tested": describe(tested), "scaling": results})
+    return not any(comparison.failure for comparison in comparisons)
+
+
 def run_comparisons(options: argparse.Namespace, tested: Jvm, stock: Jvm) -> bool:
     benchmarks = select(options, stock)
     reference = None if options.alone else stock
@@ -202,6 +215,8 @@ def run(options: argparse.Namespace) -> bool:
         print("\n".join(map(shlex.join, [tomcat.soak_command(tested)] if options.soak else commands)))
         return True
     options.json.parent.mkdir(parents=True, exist_ok=True)
+    if options.scaling:
+        return run_scaling(options, tested, reference)
     if options.checksums:
         return run_checksums(options, tested, reference, fingerprint)
     return run_soak(options, tested) if options.soak else run_comparisons(options, tested, reference)
