@@ -136,7 +136,7 @@ static const char *explain_fallback(bool was_in_cycle) {
 static enum effort collect(enum effort effort, const char *cause) {
     bool was_in_cycle = cycle_is_active();
     bool is_fallback = effort == EFFORT_ROUTINE || strcmp(cause, ALLOCATION_FAILURE) == 0;
-    if (effort == EFFORT_ROUTINE && !is_cramped() && collect_young(cause, cycle_is_due()))
+    if (effort == EFFORT_ROUTINE && !is_cramped() && sizing_promotion_is_safe() && collect_young(cause, cycle_is_due()))
         return EFFORT_ROUTINE;
     if (effort == EFFORT_ROUTINE || (is_fallback && was_in_cycle))
         cause = explain_fallback(was_in_cycle && cycle_is_active());
