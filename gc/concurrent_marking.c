@@ -165,7 +165,7 @@ static int64_t marking_deadline;
 /* The list shares out the tasks. Whoever adds to it looks again, so before the deadline the last worker empties it. */
 static void mark_until_deadline(struct worker *worker) {
     while (concurrent_marking_step() && os_nanos() < marking_deadline)
-        worker_check_in(worker, __atomic_load_n(&pool.chunks, __ATOMIC_RELAXED) != NULL);
+        worker_check_in(worker, pool.chunks != NULL);
 }
 
 bool concurrent_marking_finish(int64_t deadline) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 #include "gc/background.h"
@@ -21,6 +22,7 @@
 #define REMARK_BUDGET_SHARE 0.2 /* Marking that takes longer than this much of a pause goes back to the threads. */
 #define LONGEST_ASSIST_NANOS (3 * NANOS_PER_MILLI)
 #define IDLE_HELPER_NANOS (NANOS_PER_MILLI / 4)
+#define OFTEN_PER_WORK 20 /* Cycles come often if they work for over one part in this many of the time. */
 #define MARKS_PER_PIECE (256 * KB)
 
 enum cycle_phase { CYCLE_IDLE, CYCLE_MARKING, CYCLE_RECLAIMING };
@@ -29,6 +31,7 @@ static struct {
     _Atomic(enum cycle_phase) phase;
     _Atomic uint64_t count;
     uint64_t number; /* In the log. */
+    bool comes_often;
     int64_t start_nanos;
     int64_t phase_start_nanos;
     _Atomic int64_t work_nanos;
@@ -77,6 +80,7 @@ static void begin_phase(enum cycle_phase phase, const char *name) {
 
 void cycle_begin(void) {
     cycle.number = pause_take_number();
+    cycle.comes_often = cycle.count > 0 && os_nanos() - cycle.start_nanos < OFTEN_PER_WORK * cycle.work_nanos;
     cycle.start_nanos = os_nanos();
     statistics_note_cycle_start();
     cycle.work_nanos = 0;
@@ -128,16 +132,26 @@ static void end_cycle(void) {
     become_idle();
 }
 
+/* The memory goes back to the OS, unless cycles come so often that the page faults would cost more than it is worth. */
+static void clear_marks(size_t piece) {
+    size_t marks_size = align_up(bitmap_bytes(word_number(regions_limit())), os_page_size());
+    size_t size = MIN(MARKS_PER_PIECE, marks_size - piece * MARKS_PER_PIECE);
+    char *start = (char *)heap.marks + piece * MARKS_PER_PIECE;
+    bool is_heap = piece * MARKS_PER_PIECE >= bitmap_bytes(word_number(heap.base));
+    if (is_heap && cycle.comes_often)
+        memset(start, 0, size);
+    else
+        os_discard(start, size);
+}
+
 bool cycle_reclaim_piece(void) {
     if (cycle.phase != CYCLE_RECLAIMING || cycle.pieces_taken >= cycle.pieces)
         return false;
     size_t piece = cycle.pieces_taken++;
     if (piece >= cycle.pieces)
         return false;
-    size_t marks_size = align_up(bitmap_bytes(word_number(regions_limit())), os_page_size());
     if (piece < cycle.clearing_pieces)
-        os_discard((char *)heap.marks + piece * MARKS_PER_PIECE,
-                   MIN(MARKS_PER_PIECE, marks_size - piece * MARKS_PER_PIECE));
+        clear_marks(piece);
     else if (piece >= cycle.pieces - cycle.unloading_pieces)
         unloading_release_some();
     else

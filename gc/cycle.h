@@ -12,7 +12,7 @@ struct cycle_operations {
     void (*before_remark)(void); /* Optional: with the world stopped, and may run a young pause. */
     /* In the remark pause, once marking has ended. Returns the number of pieces. */
     size_t (*after_marking)(void);
-    void (*reclaim)(size_t piece);  /* Short, on any thread, and reaching no safepoint. */
+    void (*reclaim)(size_t piece); /* Short, on any thread, and reaching no safepoint. */
     void (*after_reclaiming)(void);
     /* Optional: what else the first background thread does. False if there was nothing. */
     MAY_COLLECT bool (*tend)(struct thread *self);

@@ -5,6 +5,7 @@
 #include "gc/sizing.h"
 
 #define GROWTH_MARGIN 1.25
+#define SHARE_WORTH_PREPARING 0.15
 
 static double planned_share = 1;
 
@@ -13,8 +14,18 @@ void pacing_plan_pause(double young_share) {
     sizing_limit_eden(predictor_largest_eden(young_share));
 }
 
+/* A page that is touched for the first time can cost many times what copying into it does, so threads take those
+ * faults beforehand, once the next pause will be large enough to matter. */
+static void prepare_memory(void) {
+    struct pause_work work = predictor_young_work();
+    work.copied_bytes += predictor_bytes_for(1 - planned_share);
+    if (work.copied_bytes > predictor_bytes_for(SHARE_WORTH_PREPARING) && !collector->holes)
+        regions_prepare_spare((size_t)work.copied_bytes);
+}
+
 bool pacing_pace(struct thread *self) {
     cycle_assist(self);
+    prepare_memory();
     return regions_occupied(REGION_EDEN) > sizing_smallest_eden() && !sizing_eden_is_fixed() &&
            predictor_eden_is_due(planned_share);
 }

@@ -9,10 +9,10 @@
 #include "merapi/base/os.h"
 
 #define SAMPLE_WEIGHT 0.2
-#define DEVIATIONS 1.0
+#define DEVIATIONS 1.5
 #define SURVIVAL_FADING 0.85
 #define SURPRISE_FADING 0.995
-#define LEAST_SURPRISE 1.5 /* A pause may take this many times its prediction: a worker may lose its processor. */
+#define LEAST_SURPRISE 1.8 /* A pause may take this many times its prediction: a worker may lose its processor. */
 #define MOST_SURPRISE 2.5
 #define LEAST_PLANNED_SURVIVAL 0.25 /* A program may start to keep what it allocates at any moment. */
 
@@ -97,8 +97,12 @@ static double young_nanos_allowed(double share) {
     return (predictor_budget() - likely(model.fixed_nanos)) * share;
 }
 
+double predictor_bytes_for(double share) {
+    return young_nanos_allowed(share) / likely(model.byte_nanos[false]);
+}
+
 size_t predictor_largest_eden(double share) {
-    double bytes = young_nanos_allowed(share) / likely(model.byte_nanos[false]);
+    double bytes = predictor_bytes_for(share);
     return (size_t)(fmax(bytes - model.survivor_bytes, bytes / 2) / fmax(model.eden_survival, LEAST_PLANNED_SURVIVAL));
 }
 

@@ -24,6 +24,7 @@ struct prediction predictor_predict(struct pause_work work);
 double predictor_eden_survivors(void);        /* In bytes, if Eden were collected now. */
 struct pause_work predictor_young_work(void); /* The same for the whole of a young pause. */
 /* `share` is the part of the budget, beyond what every pause takes, that the young generation may have. */
+double predictor_bytes_for(double share); /* That can be copied in it. */
 size_t predictor_largest_eden(double share);
 bool predictor_eden_is_due(double share);
 

@@ -36,15 +36,36 @@ static struct region *advance_frontier(void) {
     return region;
 }
 
+static void touch(const struct region *region) {
+    for (volatile char *page = region->bottom; page < region->end; page += os_page_size())
+        *page = 0;
+}
+
 static struct region *find_fresh(void) {
     struct region *region = lowest_of(vacant_set);
     if (!region)
         region = advance_frontier();
-    if (region && flags.always_pre_touch) {
-        for (volatile char *page = region->bottom; page < region->end; page += os_page_size())
-            *page = 0;
-    }
+    if (region && flags.always_pre_touch)
+        touch(region);
     return region;
+}
+
+static struct region *take_fresh_if_short(size_t wanted) {
+    LOCK_SCOPE(&heap.lock);
+    bool is_short = regions_spare() < wanted && regions_spare() + heap.region_size <= heap_room();
+    struct region *region = is_short ? find_fresh() : NULL;
+    if (region)
+        region_set_kind(region, REGION_SURVIVOR); /* Only so that nobody else takes it. */
+    return region;
+}
+
+void regions_prepare_spare(size_t wanted) {
+    struct region *region = regions_spare() < wanted ? take_fresh_if_short(wanted) : NULL;
+    if (!region)
+        return;
+    touch(region);
+    LOCK_SCOPE(&heap.lock);
+    region_set_kind(region, REGION_FREE);
 }
 
 struct region *region_take(enum region_kind kind, size_t spare_to_leave) {

@@ -15,6 +15,7 @@
 #define FIRST_YOUNG_SIZE (16 * MB)
 #define CMS_YOUNG_PER_WORKER (64 * MB)
 #define SMALLEST_OLD_HEADROOM (24 * MB)
+#define KEPT_GROWTH_NANOS 2e9
 #define HISTORY_WEIGHT 0.5 /* Of the past, in running averages. */
 
 /* Without GCTimeRatio, the share of the time that pauses may take is this at this size, and grows with the square
@@ -403,6 +404,9 @@ void sizing_give_back_memory(void) {
     if (large_space_spare() > 2 * large_need)
         large_space_trim(large_need);
     size_t need = eden_space.limit + survivor_space.limit + history.copied;
+    /* The old generation will soon grow again, and fresh pages are dear. */
+    double promoted_soon = (double)history.copied * KEPT_GROWTH_NANOS / fmax(history.cycle_nanos, 1);
+    need += (size_t)fmin(promoted_soon, (double)less_or_zero(old_limit, sizing_old_occupied()));
     need = MAX(need, less_or_zero(bounds.heap_floor, heap.occupied));
     if (regions_spare() > need + need / 4) /* With slack, so that a steady program makes no system call. */
         regions_trim(need);

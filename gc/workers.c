@@ -3,6 +3,7 @@
  *                   the last one leaves, even if idle helpers have not noticed yet. */
 #include "gc/workers.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <urcu/urcu-memb.h>
@@ -145,7 +146,9 @@ static bool await_tasks(uint32_t job) {
 
 static void take_part(struct worker *worker, uint32_t job) {
     do {
+        worker->check_ins++;
         pool.work(worker);
+        worker->check_ins++;
         ASSERT(worker_task_count(worker) == 0 && deque_size(&worker->deque) == 0, "[workers.idle]");
         shrink_stack(worker);
         leave();
@@ -208,6 +211,7 @@ static void share_oldest_tasks(struct worker *worker) {
 
 void worker_check_in(struct worker *worker, bool has_other_work) {
     worker->credit = TASKS_BETWEEN_CHECKS;
+    worker->check_ins += 2;
     bool has_spare_tasks = worker_task_count(worker) >= FEWEST_TASKS_TO_SHARE;
     if (!worker->is_shared) {
         if (workers_active() == 1)
@@ -217,6 +221,17 @@ void worker_check_in(struct worker *worker, bool has_other_work) {
     } else if (has_spare_tasks && atomic_load_explicit(&pool.hungry, memory_order_relaxed) > 0 &&
                deque_size(&worker->deque) == 0) {
         share_oldest_tasks(worker);
+    }
+}
+
+void worker_await_check_in(struct worker *worker, uint32_t other) {
+    uint32_t seen = pool.workers[other].check_ins;
+    for (uint32_t spins = 0; seen % 2 == 1 && pool.workers[other].check_ins == seen; spins++) {
+        worker->check_ins += 2; /* The other may be waiting for us. */
+        if (spins < SPINS_BEFORE_NAP)
+            __builtin_ia32_pause();
+        else
+            sched_yield();
     }
 }
 

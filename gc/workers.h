@@ -16,6 +16,7 @@ struct worker {
     int64_t credit; /* Work left before it looks whether others could help. */
     uint32_t index;
     bool is_shared;
+    _Alignas(CACHE_LINE_SIZE) _Atomic uint32_t check_ins; /* Odd while it is working. */
     struct deque deque;
 };
 
@@ -35,6 +36,8 @@ void workers_run(void (*work)(struct worker *worker));
 void worker_grow(struct worker *worker, size_t count);
 void worker_free_stack(struct worker *worker);
 void worker_check_in(struct worker *worker, bool has_other_work);
+/* Returns once the other has checked in again, or is not working: it has then seen all that the caller did before. */
+void worker_await_check_in(struct worker *worker, uint32_t other);
 bool worker_steal(struct worker *worker); /* Fills an empty stack from its own deque or another's. */
 
 /* Makes room to store `count` tasks from the result on. The caller then sets `top`. */

@@ -9,6 +9,7 @@
 #include "gc/collector.h"
 #include "gc/g1/remembered_sets.h"
 #include "gc/large_space.h"
+#include "gc/ownership.h"
 #include "gc/phases.h"
 #include "gc/references.h"
 #include "gc/root_set.h"
@@ -77,7 +78,7 @@ static inline struct object *location_of(struct object *object, uint64_t header)
 /* On failure `expected` holds the header that another worker left. */
 static inline bool replace_header(const struct copier *copier, struct object *object, uint64_t *expected,
                                   uint64_t header) {
-    if (copier->worker->is_shared)
+    if (!ownership_is_exclusive(copier->worker, object))
         return atomic_compare_exchange_strong_explicit(&object->header, expected, header, memory_order_relaxed,
                                                        memory_order_relaxed);
     atomic_store_explicit(&object->header, header, memory_order_relaxed);
@@ -389,6 +390,8 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
     FOR_EACH_REGION (region) {
         if (region_is_young(region))
             region_add_traits(region, is_pinned(region->bottom) ? TRAIT_COLLECTED | TRAIT_PINNED : TRAIT_COLLECTED);
+        if (traits_of(region->bottom) & TRAIT_COLLECTED && workers_active() > 1)
+            ownership_reset(region->bottom, region->end);
     }
     space_reset(&eden_space, NULL);
     space_reset(&survivor_space, NULL);
