@@ -23,22 +23,23 @@
 
 struct estimate {
     double mean;
-    double deviation;
+    double deviation; /* Upwards: a pause that was cheaper than thought is no reason for more caution. */
+    uint32_t samples;
 };
 
 static struct {
     struct estimate fixed_nanos;
-    struct estimate byte_nanos[2]; /* In young and in mixed pauses. */
+    struct estimate byte_nanos;
     struct estimate card_nanos;
     struct estimate slot_nanos;
     double eden_survival;
     double survivor_bytes;
     double surprise;
     _Atomic size_t carried_cards; /* Dirty, but not counted in heap_dirtied_cards. */
-} model = {.fixed_nanos = {0.5e6, 0},
-           .byte_nanos = {{1.5, 0}, {2, 0}},
-           .card_nanos = {150, 0},
-           .slot_nanos = {20, 0},
+} model = {.fixed_nanos = {.mean = 0.5e6},
+           .byte_nanos = {.mean = 1.5},
+           .card_nanos = {.mean = 150},
+           .slot_nanos = {.mean = 20},
            .eden_survival = 1,
            .surprise = LEAST_SURPRISE};
 
@@ -48,8 +49,9 @@ static double likely(struct estimate estimate) {
 
 static void observe(struct estimate *estimate, double sample) {
     double error = sample - estimate->mean;
-    estimate->mean += SAMPLE_WEIGHT * error;
-    estimate->deviation += SAMPLE_WEIGHT * (fabs(error) - estimate->deviation);
+    estimate->samples += estimate->samples < UINT8_MAX;
+    estimate->mean += fmax(SAMPLE_WEIGHT, 1.0 / (estimate->samples + 1)) * error;
+    estimate->deviation += SAMPLE_WEIGHT * (2 * fmax(error, 0) - estimate->deviation);
 }
 
 static double target_nanos(void) {
@@ -64,7 +66,7 @@ struct prediction predictor_predict(struct pause_work work) {
     struct prediction prediction = {{[PART_FIXED] = likely(model.fixed_nanos),
                                      [PART_CARDS] = work.cards * likely(model.card_nanos),
                                      [PART_REMEMBERED] = work.remembered_slots * likely(model.slot_nanos),
-                                     [PART_COPYING] = work.copied_bytes * likely(model.byte_nanos[work.is_mixed])},
+                                     [PART_COPYING] = work.copied_bytes * likely(model.byte_nanos)},
                                     0};
     for (int part = 0; part < PART_COUNT; part++)
         prediction.total_nanos += prediction.nanos[part];
@@ -84,6 +86,10 @@ void predictor_set_dirty_cards(size_t count) {
     predictor_carry_cards(count);
 }
 
+double predictor_survival(void) {
+    return model.eden_survival;
+}
+
 double predictor_eden_survivors(void) {
     return (double)regions_occupied(REGION_EDEN) * model.eden_survival;
 }
@@ -98,7 +104,7 @@ static double young_nanos_allowed(double share) {
 }
 
 double predictor_bytes_for(double share) {
-    return young_nanos_allowed(share) / likely(model.byte_nanos[false]);
+    return young_nanos_allowed(share) / likely(model.byte_nanos);
 }
 
 size_t predictor_largest_eden(double share) {
@@ -120,11 +126,11 @@ static double observe_unit(struct estimate *estimate, double nanos, size_t units
 }
 
 static void learn_costs(const struct young_result *result, const double *nanos) {
-    size_t copied = young_bytes_copied(result) + result->old_bytes_copied;
+    size_t copied = young_bytes_copied(result) + (size_t)(OLD_BYTE_WEIGHT * (double)result->old_bytes_copied);
     double fixed = nanos[PART_FIXED];
     fixed += observe_unit(&model.card_nanos, nanos[PART_CARDS], result->cards, TELLING_CARDS);
     fixed += observe_unit(&model.slot_nanos, nanos[PART_REMEMBERED], result->remembered_slots, TELLING_SLOTS);
-    fixed += observe_unit(&model.byte_nanos[result->old_bytes_copied > 0], nanos[PART_COPYING], copied, TELLING_BYTES);
+    fixed += observe_unit(&model.byte_nanos, nanos[PART_COPYING], copied, TELLING_BYTES);
     observe(&model.fixed_nanos, fixed);
 }
 

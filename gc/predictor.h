@@ -4,11 +4,12 @@
 #pragma once
 #include "gc/young.h"
 
+#define OLD_BYTE_WEIGHT 1.3 /* Old objects are scattered, so copying one counts for more. */
+
 struct pause_work {
     double copied_bytes;
     double cards;
     double remembered_slots;
-    bool is_mixed; /* Old objects are scattered, and dearer to copy. */
 };
 
 struct prediction {
@@ -21,6 +22,7 @@ struct prediction {
 double predictor_budget(void);
 struct prediction predictor_predict(struct pause_work work);
 
+double predictor_survival(void);              /* The share of Eden that survives. */
 double predictor_eden_survivors(void);        /* In bytes, if Eden were collected now. */
 struct pause_work predictor_young_work(void); /* The same for the whole of a young pause. */
 /* `share` is the part of the budget, beyond what every pause takes, that the young generation may have. */

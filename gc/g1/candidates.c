@@ -67,9 +67,8 @@ double candidates_yield(void) {
 }
 
 static struct pause_work with_region(struct pause_work work, const struct region *region) {
-    work.copied_bytes += (double)live_bytes(region);
+    work.copied_bytes += OLD_BYTE_WEIGHT * (double)live_bytes(region);
     work.remembered_slots += (double)remembered_count(region);
-    work.is_mixed = true;
     return work;
 }
 
@@ -83,7 +82,7 @@ void candidates_take(struct young_plan *plan, struct pause_work *work) {
         }
         struct pause_work more = with_region(*work, region);
         bool has_time = plan->old_count < fewest_per_pause || predictor_predict(more).total_nanos <= predictor_budget();
-        bool has_room = 1.1 * more.copied_bytes + 2.0 * (double)heap.region_size <= (double)heap_room();
+        bool has_room = more.copied_bytes + 2.0 * (double)heap.region_size <= (double)heap_room();
         if (plan->old_count > 0 && !(has_time && has_room))
             return;
         plan->old_regions[plan->old_count++] = region;

@@ -50,7 +50,7 @@ static size_t marking_threshold(void) {
 /* In mixed pauses, what is promoted must stay well below what is freed. */
 static void plan_next_pause(void) {
     double young_share = 1;
-    if (candidates_exist() && !cycle_is_active())
+    if (candidates_exist())
         young_share = fmin(candidates_yield() / (2 + candidates_yield()), LARGEST_MIXED_YOUNG_SHARE);
     pacing_plan_pause(young_share);
     if (sizing_old_occupied() >= OLD_WORTH_TENDING && cycle_count() == 0)
@@ -105,7 +105,7 @@ static void collect_fully(const char *cause, bool is_last_resort) {
 static enum effort collect(enum effort effort, const char *cause) {
     if (effort == EFFORT_ROUTINE) {
         bool is_idle = !cycle_is_active() && !candidates_exist();
-        bool has_failed = !collect_young(cause, is_idle && sizing_old_occupied() > marking_threshold());
+        bool has_failed = !collect_young(cause, is_idle && pacing_old_after_pause() > marking_threshold());
         bool is_stuck = has_failed && has_failed_before;
         has_failed_before = has_failed;
         if (!is_stuck)
@@ -142,6 +142,7 @@ static size_t after_marking(void) {
     if (candidates_exist())
         cards_gather_stripes(&rebuilt_stripes, NULL);
     old_after_cycle = sizing_old_occupied();
+    plan_next_pause();
     return rebuilt_stripes.count;
 }
 
