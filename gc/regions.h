@@ -52,7 +52,6 @@ void regions_make_spare(size_t size); /* At start, for AlwaysPreTouch. */
 size_t regions_occupied(enum region_kind kind); /* In bytes, as are the two below. */
 size_t regions_used(enum region_kind kind);
 size_t regions_spare(void);
-/* Adds one spare region if there are fewer than `wanted` bytes of them. The caller is THREAD_RUNNING, without the lock.
- */
+/* Adds one spare region if they come to less than `wanted`. The caller is THREAD_RUNNING, without the lock. */
 void regions_prepare_spare(size_t wanted);
 void regions_trim(size_t spare_to_keep); /* Gives the rest back to the OS. */

@@ -56,7 +56,8 @@ static struct {
     double cycle_nanos;
     size_t copied; /* Recent peaks, which fade. */
     size_t large_demand;
-    size_t survivor_bytes;
+    size_t survivor_bytes; /* These two are of the last pause. */
+    size_t promoted_bytes;
     uint32_t tenuring_ceiling;
     uint32_t bypasses_left;
     int64_t last_full_end;
@@ -337,6 +338,7 @@ void sizing_after_young_pause(struct pause_facts facts, const struct young_resul
     bool bypasses_survivors = should_bypass_survivors(result, survived_again);
     adapt_tenuring_ceiling(survived_again);
     history.survivor_bytes = young_bytes_in(result->survived);
+    history.promoted_bytes = young_bytes_in(result->promoted);
     note_pause(facts, copied + result->old_bytes_copied);
     tenuring_threshold = bypasses_survivors ? 0 : choose_tenuring_threshold(result->survived);
 }
@@ -394,6 +396,7 @@ void sizing_after_full_pause(struct pause_facts facts) {
     note_futility(facts);
     resize_old_generation(facts, live);
     history.survivor_bytes = 0;
+    history.promoted_bytes = 0;
     note_pause(facts, 0);
     log_debug(LOG_GC_ERGO, "%zuK are live: the next full collection comes at %zuK", live / KB, old_limit / KB);
 }
@@ -405,7 +408,7 @@ void sizing_give_back_memory(void) {
         large_space_trim(large_need);
     size_t need = eden_space.limit + survivor_space.limit + history.copied;
     /* The old generation will soon grow again, and fresh pages are dear. */
-    double promoted_soon = (double)history.copied * KEPT_GROWTH_NANOS / fmax(history.cycle_nanos, 1);
+    double promoted_soon = (double)history.promoted_bytes * KEPT_GROWTH_NANOS / fmax(history.cycle_nanos, 1);
     need += (size_t)fmin(promoted_soon, (double)less_or_zero(old_limit, sizing_old_occupied()));
     need = MAX(need, less_or_zero(bounds.heap_floor, heap.occupied));
     if (regions_spare() > need + need / 4) /* With slack, so that a steady program makes no system call. */

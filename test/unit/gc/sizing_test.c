@@ -108,7 +108,7 @@ static size_t pauses_until_promotion(struct thread *self) {
     return pauses;
 }
 
-#define GROWING "-XX:NewSize=8m -XX:MaxNewSize=32m "
+#define GROWING "-Xmx512m -XX:NewSize=8m -XX:MaxNewSize=32m "
 #define SURVIVORS "-Xmn20m -XX:SurvivorRatio=8 "
 
 int main(void) {
