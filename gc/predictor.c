@@ -147,8 +147,8 @@ static void learn_survival(const struct young_result *result) {
 
 static void explain_miss(uint64_t number, const struct prediction *prediction, const double *nanos) {
     static const char *const remedies[PART_COUNT] = {
-        [PART_FIXED] = "the roots, references and tables that every pause handles; a smaller Eden would not help, so "
-                       "raise -XX:MaxGCPauseMillis or -XX:ParallelGCThreads",
+        [PART_FIXED] = ("the roots, references and tables that every pause handles; a smaller Eden would not help, so "
+                        "raise -XX:MaxGCPauseMillis or -XX:ParallelGCThreads"),
         [PART_CARDS] =
             "scanning the old objects that were written to; raise -XX:ConcGCThreads or -XX:ParallelGCThreads",
         [PART_REMEMBERED] = "finding the references into old regions; lower -XX:G1MixedGCLiveThresholdPercent",

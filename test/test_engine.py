@@ -1,4 +1,4 @@
-"""The options that choose tiers, and the aids for finding the VM's own bugs. HotSpot has nothing to compare them with."""
+"""The options that choose tiers, and the aids for finding the VM's own bugs. HotSpot cannot be their reference."""
 
 import re
 import subprocess
@@ -78,4 +78,6 @@ class EngineTest(unittest.TestCase):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("The report is in crash report.log", result.stderr)
         report = (self.folder / "crash report.log").read_text()
-        self.assertRegex(report, r"(?s)SIGSEGV.*rip=.*Native frames:.*libjvm\.so.*Java frames:.*void Subject\.crash\(\)")
+        self.assertRegex(
+            report, r"(?s)SIGSEGV.*rip=.*Native frames:.*libjvm\.so.*Java frames:.*void Subject\.crash\(\)"
+        )

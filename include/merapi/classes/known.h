@@ -40,5 +40,5 @@ static inline struct method *known_method(enum known_method name) {
 MAY_THROW struct class *known_class_load(struct thread *self, enum known_class name);
 MAY_THROW struct class *known_class_initialize(struct thread *self, enum known_class name);
 
-struct class *primitive_class(enum type type);       /* void too. */
+struct class *primitive_class(enum type type); /* void too. */
 struct class *primitive_array_class(enum type type);

@@ -28,7 +28,7 @@ enum {
 /* Where a thread left Java code. It is empty (pointer is NULL) if the thread has no Java frame. */
 struct frame_anchor {
     uintptr_t *pointer;
-    const uint8_t *pc; /* Just past the instruction that left. */
+    const uint8_t *pc;     /* Just past the instruction that left. */
     uintptr_t is_throwing; /* The frame's operand stack is dead, and may not have been stored. */
 };
 

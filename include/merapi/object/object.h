@@ -32,7 +32,7 @@ enum {
 
 /* What lower layers must know of the heap's geometry and of the class library's fields. Set once, during boot. */
 struct object_layout {
-    uint32_t reference_shift; /* Objects are aligned to 1 << reference_shift. */
+    uint32_t reference_shift;            /* Objects are aligned to 1 << reference_shift. */
     uint32_t mirror_class_offset;        /* The struct class that a mirror stands for, as an int. */
     uint32_t mirror_size_offset;         /* A mirror's whole size in bytes, as an int. */
     uint32_t mirror_static_count_offset; /* How many static references start at its class's instance_size. */
@@ -65,7 +65,7 @@ static inline struct object *object_load(const struct object *object, size_t off
 }
 
 static inline uint64_t header_for_class(const struct class *class) {
-    return (uint64_t)(uintptr_t)class << 32;
+    return (uint64_t)(uintptr_t) class << 32;
 }
 
 static inline struct class *header_class(uint64_t header) {

@@ -6,15 +6,15 @@ struct object;
 
 /* The numbers of the primitives are those of the newarray instruction. */
 #define FOR_EACH_TYPE(X) /* name, number, descriptor letter, source name, log2 of its size in the heap, slots */ \
-    X(BOOLEAN, 4, 'Z', "boolean", 0, 1) \
-    X(CHAR, 5, 'C', "char", 1, 1) \
-    X(FLOAT, 6, 'F', "float", 2, 1) \
-    X(DOUBLE, 7, 'D', "double", 3, 2) \
-    X(BYTE, 8, 'B', "byte", 0, 1) \
-    X(SHORT, 9, 'S', "short", 1, 1) \
-    X(INT, 10, 'I', "int", 2, 1) \
-    X(LONG, 11, 'J', "long", 3, 2) \
-    X(REFERENCE, 12, 'L', "object", 2, 1) \
+    X(BOOLEAN, 4, 'Z', "boolean", 0, 1)                                                                          \
+    X(CHAR, 5, 'C', "char", 1, 1)                                                                                \
+    X(FLOAT, 6, 'F', "float", 2, 1)                                                                              \
+    X(DOUBLE, 7, 'D', "double", 3, 2)                                                                            \
+    X(BYTE, 8, 'B', "byte", 0, 1)                                                                                \
+    X(SHORT, 9, 'S', "short", 1, 1)                                                                              \
+    X(INT, 10, 'I', "int", 2, 1)                                                                                 \
+    X(LONG, 11, 'J', "long", 3, 2)                                                                               \
+    X(REFERENCE, 12, 'L', "object", 2, 1)                                                                        \
     X(VOID, 13, 'V', "void", 0, 0)
 
 #define AS_TYPE(name, number, letter, source_name, shift, slots) TYPE_##name = (number),
