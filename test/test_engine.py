@@ -1,12 +1,9 @@
 """The options that choose tiers, and the aids for finding the VM's own bugs. HotSpot cannot be their reference."""
 
 import re
-import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
-JDK = Path(__file__).resolve().parent.parent / "build/jdk"
+from subject import SubjectTest
 
 PROGRAM = """
 public class Subject {
@@ -30,16 +27,8 @@ public class Subject {
 """
 
 
-class EngineTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        (cls.folder / "Subject.java").write_text(PROGRAM)
-        subprocess.run([JDK / "bin/javac", "Subject.java"], cwd=cls.folder, check=True, capture_output=True)
-
-    def java(self, *flags, arguments=()):
-        command = [JDK / "bin/java", *flags, "Subject", *arguments]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False)
+class EngineTest(SubjectTest):
+    program = PROGRAM
 
     def compiled(self, *flags):
         output = self.java("-XX:+PrintCompilation", *flags).stdout
