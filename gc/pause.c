@@ -40,7 +40,8 @@ void pause_begin(struct pause *pause) {
     pause_log_begin(pause);
     pause->facts = (struct pause_facts){.large_demand = large_space.cycle_bytes, .old_before = sizing_old_occupied()};
     pause->record.start_nanos = os_uptime_nanos();
-    phases_begin();
+    /* A full pause's work grows with the heap. A remark's is mostly roots and tables. */
+    phases_begin(pause->kind, pause->kind == PAUSE_FULL ? (double)MAX(heap.occupied, heap.region_size) : 1);
     statistics_measure_pools(pause->record.before);
     if (pause->kind != PAUSE_CONCURRENT)
         tlabs_retire_all(pause->number);

@@ -125,13 +125,17 @@ static void log_phases(const struct pause *pause) {
 /* For the pauses that the predictor does not plan. */
 static void explain_time(const struct pause *pause) {
     TEXT(list);
-    struct phase longest = {"the start and the end of the pause", 0};
+    struct phase longest = {.name = "the start and the end of the pause"};
+    int64_t predicted_nanos = 0;
     for (size_t i = 0; i < phases_count(); i++) {
         struct phase phase = phases_at(i);
-        text_printf(&list, "%s %s %.1f", i == 0 ? ":" : ",", phase.name, millis(phase.nanos));
+        text_printf(&list, "%s %s %.1f/%.1f", i == 0 ? ":" : ",", phase.name, millis(phase.predicted_nanos),
+                    millis(phase.nanos));
+        predicted_nanos += phase.predicted_nanos;
         longest = phase.nanos > longest.nanos ? phase : longest;
     }
-    log_info(LOG_GC_ERGO, PREFIX "Took %.1fms%s", pause->number, millis(length_of(pause)), text_string(&list));
+    log_info(LOG_GC_ERGO, PREFIX "Predicted %.1fms, took %.1fms%s", pause->number, millis(predicted_nanos),
+             millis(length_of(pause)), text_string(&list));
     bool has_target = collector->cycle || FLAG_IS_SET(max_gc_pause_millis);
     if (!has_target || millis(length_of(pause)) <= flags.max_gc_pause_millis)
         return;

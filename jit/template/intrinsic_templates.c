@@ -29,8 +29,21 @@ static struct operand pop_unsafe_address(struct emitter *emitter) {
     return at_indexed(object, offset, 0, 0);
 }
 
+/* Reflection and Unsafe can read a Reference's referent too, and concurrent marking must hear of it. The offset is
+ * enough to go by, since it does no harm to log another object's field. */
+static void log_if_referent(struct assembler *code, struct operand address) {
+    struct label done = label_new_near(code);
+    emit_compare_and_branch(code, WIDTH_64, in(address.index), IF_NOT_EQUAL, constant(object_layout.referent_offset),
+                            done);
+    emit_log_snapshot(code, address);
+    label_bind(code, done);
+}
+
 static void unsafe_load(struct emitter *emitter, const struct method *method) {
-    template_push_from_heap(emitter, method->result_type, pop_unsafe_address(emitter));
+    struct operand address = pop_unsafe_address(emitter);
+    if (method->result_type == TYPE_REFERENCE)
+        log_if_referent(emitter->code, address);
+    template_push_from_heap(emitter, method->result_type, address);
     if (method->result_type == TYPE_BOOLEAN)
         emit_normalize(emitter->code, TYPE_BOOLEAN, emitter->items[emitter->depth - 1].reg);
 }

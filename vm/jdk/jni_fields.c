@@ -31,7 +31,8 @@ FOR_EACH_JNI_PRIMITIVE(DEFINE_ACCESSORS)
 
 static jobject get_jobject(JNIEnv *env, jobject object, jfieldID id) {
     VM_ENTRY(env);
-    return jni_local(self, object_load(base_of(object, id), offset_of(id)));
+    /* The field may be a Reference's referent. */
+    return jni_local(self, heap_keep_alive(object_load(base_of(object, id), offset_of(id))));
 }
 
 static void set_jobject(JNIEnv *env, jobject object, jfieldID id, jobject value) {
