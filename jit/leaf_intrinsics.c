@@ -1,5 +1,4 @@
-/* Intrinsics in C, called with raw object pointers and no change of thread state. Those of native methods return an
- * int64_t, so that they can decline. */
+/* Intrinsics in C, called with raw object pointers and no change of thread state. */
 #include <math.h>
 #include <string.h>
 
@@ -96,8 +95,6 @@ static double power(double base, double exponent) {
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
 }
 
-#define LEAF(function) .leaf = (void (*)(void))(function)
-
 const struct intrinsic leaf_intrinsics[] = {
     {"java/lang/Object", "hashCode", "", LEAF(identity_hash)},
     {"java/lang/Object", "clone", "", LEAF(clone_object)},
@@ -114,6 +111,9 @@ const struct intrinsic leaf_intrinsics[] = {
     {"java/lang/Math", "tan", "", LEAF(tan)},
     {"java/lang/Math", "exp", "", LEAF(exp)},
     {"java/lang/Math", "log", "", LEAF(log)},
+    {"java/lang/Math", "floor", "(D)", LEAF(floor)},
+    {"java/lang/Math", "ceil", "(D)", LEAF(ceil)},
+    {"java/lang/Math", "rint", "(D)", LEAF(rint)},
     {"java/lang/Math", "pow", "", LEAF(power)},
     {"java/lang/Math", "fma", "(DDD)", LEAF(fma)},
     {"java/lang/Math", "fma", "(FFF)", LEAF(fmaf)},

@@ -40,13 +40,18 @@ static void print_compilation(const struct compiled_code *code, int number, bool
     fflush(stdout);
 }
 
+static void set_entry(struct method *method, const void *entry) {
+    if (!intrinsic_may_run_bytecode(method))
+        method->entry = entry;
+}
+
 static void install(struct body *body, struct compiled_code *code) {
     int doublings = MIN(body->compile_count, LAST_DOUBLING);
     code->exits_allowed = (compiles_eagerly() ? 1 : FIRST_EXIT_ALLOWANCE) << doublings;
     body->compile_count = (uint8_t)(doublings + 1);
     LOCK_SCOPE(&policy.lock);
     body->compiled = code;
-    body->method->entry = code->instructions;
+    set_entry(body->method, code->instructions);
 }
 
 static struct compiled_code *compile_now(struct body *body, int32_t loop_bci) {
@@ -88,7 +93,7 @@ static void count_exit(struct compiled_code *code) {
     code->is_retired = true;
     code->body->compiled = NULL;
     code->body->heat = 0;
-    code->body->method->entry = stubs.interpreter_entry;
+    set_entry(code->body->method, stubs.interpreter_entry);
     VECTOR_PUSH(&policy.retired, code);
     policy.retired_bytes += code->size;
 }
@@ -133,13 +138,13 @@ static const void *first_entry(struct method *method) {
     if (!engine_tables->primitive_arrays[TYPE_LONG])
         note_primitive_arrays();
     const void *intrinsic = intrinsic_generate_entry(method);
-    if (intrinsic)
+    if (intrinsic && !intrinsic_may_run_bytecode(method))
         return intrinsic;
     struct body *body = body_prepare(method);
     if (method->access & ACC_NATIVE)
         return native_call_generate(body);
     body->heat = compiles_eagerly() ? 0 : (int32_t)MIN((int64_t)flags.compile_threshold * HEAT_OF_CALL, INT32_MAX);
-    return stubs.interpreter_entry;
+    return intrinsic ? intrinsic : stubs.interpreter_entry;
 }
 
 const void *policy_method_entry(struct method *method) {
@@ -152,6 +157,8 @@ const void *policy_method_entry(struct method *method) {
             code_free(code_find(first));
         return entry;
     }
+    if (intrinsic_may_run_bytecode(method))
+        entry = stubs.interpreter_entry; /* It has declined. */
     if (entry != stubs.interpreter_entry || method->body->heat >= 0)
         return entry; /* Another thread got here first. */
     struct compiled_code *code = code_of_hot_body(method->body, BCI_ENTRY);

@@ -150,6 +150,23 @@ static void minimum_or_maximum(struct emitter *emitter, const struct method *met
     emitter_push_register(emitter, left, slots_of(method->result_type));
 }
 
+/* The library has checked the index. */
+static struct operand pop_utf16_address(struct emitter *emitter) {
+    enum machine_register index = emitter_pop_register(emitter, 1);
+    return at_indexed(emitter_pop_register(emitter, 1), index, 1, array_base_offset(TYPE_BYTE));
+}
+
+static void load_utf16_char(struct emitter *emitter, const struct method *method) {
+    (void)method;
+    template_push_from_heap(emitter, TYPE_CHAR, pop_utf16_address(emitter));
+}
+
+static void store_utf16_char(struct emitter *emitter, const struct method *method) {
+    (void)method;
+    struct operand value = emitter_pop_integer(emitter, 1);
+    emit_store_value(emitter->code, TYPE_CHAR, pop_utf16_address(emitter), value);
+}
+
 static void refers_to(struct emitter *emitter, const struct method *method) {
     (void)method;
     enum machine_register candidate = pop_stored_form(emitter, TYPE_REFERENCE);
@@ -184,6 +201,8 @@ const struct intrinsic template_intrinsics[] = {
     {"java/lang/Math", "max", "(II)", .emit = minimum_or_maximum},
     {"java/lang/Math", "min", "(JJ)", .emit = minimum_or_maximum},
     {"java/lang/Math", "max", "(JJ)", .emit = minimum_or_maximum},
+    {"java/lang/StringUTF16", "getChar", "([BI)", .emit = load_utf16_char},
+    {"java/lang/StringUTF16", "putChar", "([BII)", .emit = store_utf16_char},
     {"java/lang/ref/Reference", "refersTo0", "", .emit = refers_to},
     {"java/lang/ref/PhantomReference", "refersTo0", "", .emit = refers_to},
     {0},
