@@ -188,10 +188,10 @@ static ALWAYS_INLINE void prefetch_run(const struct dirty_run *run) {
 static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripes, size_t stripe_count,
                                             const struct card_table *table, struct run run,
                                             void (*consume)(struct worker *worker)) {
-    struct dirty_run list[1 + STRIPES_PER_PIECE * CARDS_PER_STRIPE];
+    struct dirty_run list[1 + MOST_STRIPES_PER_PIECE * CARDS_PER_STRIPE];
     const struct dirty_run *first = list + 1;
     struct dirty_run *end = list + 1;
-    list[0] = (struct dirty_run){.stripe = STRIPES_PER_PIECE};
+    list[0] = (struct dirty_run){.stripe = MOST_STRIPES_PER_PIECE};
     for (size_t i = 0; i < stripe_count; i++)
         end = take_dirty_runs(&stripes[i], (uint16_t)i, table, end);
     for (const struct dirty_run *dirty = first; dirty < MIN(first + PREFETCHED_RUNS, end); dirty++)
@@ -216,8 +216,8 @@ static ALWAYS_INLINE size_t scan_dirty_runs(const struct stripe *stripes, size_t
 
 size_t cards_scan_piece(const stripe_list *stripes, size_t piece, const struct card_table *table, struct worker *worker,
                         void (*consume)(struct worker *worker)) {
-    size_t first = piece * STRIPES_PER_PIECE;
-    size_t count = MIN(stripes->count - first, (size_t)STRIPES_PER_PIECE);
+    size_t first = piece * cards_stripes_per_piece(stripes);
+    size_t count = MIN(stripes->count - first, cards_stripes_per_piece(stripes));
     return scan_dirty_runs(&stripes->items[first], count, table, (struct run){.worker = worker}, consume);
 }
 

@@ -47,11 +47,16 @@ typedef VECTOR(struct stripe) stripe_list;
  *                    stripes is whole before it has a start bit. */
 void cards_gather_stripes(stripe_list *stripes, const struct card_table *table);
 
-/* Workers claim several stripes at once, since most have only a few dirty cards. */
-enum { STRIPES_PER_PIECE = 8 };
+/* Workers claim several stripes at once, since most have only a few dirty cards. But a few stripes may lead to all of
+ * Eden, and are then dealt out singly: workers that steal their tasks instead end up in each other's cache lines. */
+enum { MOST_STRIPES_PER_PIECE = 8, PIECES_BEFORE_GROUPING = 64 };
+
+static inline size_t cards_stripes_per_piece(const stripe_list *stripes) {
+    return MIN(1 + stripes->count / PIECES_BEFORE_GROUPING, (size_t)MOST_STRIPES_PER_PIECE);
+}
 
 static inline size_t cards_piece_count(const stripe_list *stripes) {
-    return (stripes->count + STRIPES_PER_PIECE - 1) / STRIPES_PER_PIECE;
+    return (stripes->count + cards_stripes_per_piece(stripes) - 1) / cards_stripes_per_piece(stripes);
 }
 
 /* Cleans a piece's cards, and pushes from those that were dirty what slots_push_collected takes, referents too.

@@ -406,7 +406,8 @@ static void begin(const struct young_plan *plan, uint32_t tenuring_threshold) {
     root_set_reset_claims(&root_claims);
     scanned_cards = take_cards();
     cards_gather_stripes(&stripes, scanned_cards);
-    claims_reset(&stripe_claims, cards_piece_count(&stripes), STRIPES_PER_PIECE * STRIPE_WEIGHT);
+    claims_reset(&stripe_claims, cards_piece_count(&stripes),
+                 (int64_t)cards_stripes_per_piece(&stripes) * STRIPE_WEIGHT);
     claims_reset(&remembered_claims, remembered_begin_pause(plan->old_regions, plan->old_count),
                  REMEMBERED_PIECE_WEIGHT);
 }
